@@ -13,8 +13,8 @@ from corpus import CORPORA, corpora_folder, heading, load, row
 
 from hamwise.engines import arow, tuned
 from hamwise.evaluation import one_minus_roca
+from hamwise.evaluation.replay import replay
 from hamwise.filter.reading import read
-from hamwise.filter.replay import replay
 from hamwise.settings import Settings
 from hamwise.values import Fields, Label, Reading, every_token
 

@@ -10,7 +10,7 @@ from support.stores import configure, tamper
 
 import hamwise
 from hamwise.cli import main
-from hamwise.filter import lists
+from hamwise.filter.sender_lists import lists
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from support.models import configured, lessons, tokens
 
 import hamwise
 from hamwise.filter import read
-from hamwise.filter.steps import steps
+from hamwise.formatting.explanation_steps import steps
 from hamwise.values import ENGINES
 
 pytestmark = pytest.mark.parametrize("engine", ENGINES)

@@ -7,7 +7,7 @@ from support.models import configured, learned, outward
 
 from hamwise import Change, InputError
 from hamwise.filter import deliver
-from hamwise.filter.steps import odds, percent, ratio
+from hamwise.formatting.explanation_steps import odds, percent, ratio
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,10 @@ from support import mail
 from support.stores import configure, contents
 
 import hamwise
+from hamwise.admin import users
 from hamwise.errors import InputError
-from hamwise.filter import deliver, lists, roster
+from hamwise.filter import deliver
+from hamwise.filter.sender_lists import lists
 from hamwise.store import Model, access
 
 
@@ -58,7 +60,7 @@ def test_without_layers_everyone_teaches_the_site(home):
     with hamwise.open(configure(home, "users.layers = false")) as site:
         site.for_user("ann").learn(mail.clear_spam(), "spam")
         assert site.status().spam == site.for_user("bob").status().spam == 41
-        assert roster.users(site) == []
+        assert users.listed(site) == []
 
 
 def test_only_a_lesson_makes_a_layer_and_the_cap_holds_until_one_is_removed(any_home):
@@ -71,7 +73,7 @@ def test_only_a_lesson_makes_a_layer_and_the_cap_holds_until_one_is_removed(any_
         with pytest.raises(InputError, match="max_layers"):
             bob.learn(mail.clear_spam(), "spam")
         assert ann.learn(mail.clear_ham(), "ham").learned == site.learn(mail.clear_ham(), "ham").learned == 1
-        roster.remove(site, ["ann"])
+        users.remove(site, ["ann"])
         assert bob.learn(mail.clear_spam(), "spam").learned == 1
 
 
@@ -97,7 +99,7 @@ def test_removal_takes_all_of_that_user_and_nothing_else(any_home):
         before = rows(site)
         move_in("ann")
         assert all(now > then for now, then in zip(rows(site), before, strict=True))
-        [ann] = roster.remove(site, ["Ann+shop", "ann"])
+        [ann] = users.remove(site, ["Ann+shop", "ann"])
         assert ann._replace(learned_at=0) == ("ann", 1, 0, 0, 1, 1)
         assert rows(site) == before
 
@@ -105,7 +107,7 @@ def test_removal_takes_all_of_that_user_and_nothing_else(any_home):
 def test_a_user_who_has_only_history_can_be_removed(empty):
     deliver(empty, mail.clear_ham(), "ann")
     assert empty.history.has_user("ann")
-    roster.remove(empty, ["ann"])
+    users.remove(empty, ["ann"])
     assert not empty.history.has_user("ann")
 
 
@@ -115,7 +117,7 @@ def test_a_wrong_name_removes_nobody(home, name, cause):
         site.for_user("ann").learn(mail.clear_spam(), "spam")
         before = contents(home)
         with pytest.raises(InputError, match=cause):
-            roster.remove(site, ["ann", name])
+            users.remove(site, ["ann", name])
     assert contents(home) == before
 
 
@@ -124,5 +126,5 @@ def test_a_layer_whose_name_became_an_alias_is_removed_by_that_name(tmp_path):
         for name in ("ann", "sales"):
             site.for_user(name).learn(mail.clear_spam(), "spam")
     with hamwise.open(configure(tmp_path, 'users.aliases = {sales = "ann"}')) as site:
-        roster.remove(site, ["sales"])
-        assert [owner.user for owner in roster.users(site)] == ["ann"]
+        users.remove(site, ["sales"])
+        assert [owner.user for owner in users.listed(site)] == ["ann"]

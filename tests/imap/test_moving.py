@@ -5,7 +5,7 @@ from support.imap_account import ham, spam
 
 import hamwise
 from hamwise.filter import read
-from hamwise.filter.review import request_move
+from hamwise.review.messages import request_move
 
 FLAGS = {"\\Flagged", "Work"}
 BY_MOVE, BY_COPY = "MOVE", "UIDPLUS"

@@ -12,7 +12,8 @@ from support.programs import eventually, free_port
 from support.service import configure, serving, stamps
 
 import hamwise
-from hamwise.filter import lists, read
+from hamwise.filter import read
+from hamwise.filter.sender_lists import lists
 from hamwise.serve import milter_wire
 
 

@@ -11,7 +11,7 @@ from support.programs import free_port
 from support.service import configure, request, serving, stamps
 
 import hamwise
-from hamwise.filter import lists
+from hamwise.filter.sender_lists import lists
 from hamwise.serve.probe import probe
 
 

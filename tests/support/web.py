@@ -12,7 +12,8 @@ from typing import NamedTuple
 from urllib.parse import urlencode
 
 import hamwise
-from hamwise.filter import deliver, review
+from hamwise.filter import deliver
+from hamwise.review import messages as review
 from hamwise.serve.counters import Counters
 from hamwise.serve.web import serve_http
 from hamwise.store import access

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, redirect_stdout
 from typing import IO
 
+from hamwise.admin.backup.exporting import export, replacing
+from hamwise.admin.backup.importing import Imported, import_
 from hamwise.cli.output import command, counted, inform, progress, report
 from hamwise.errors import UsageError
 from hamwise.filter import Filter
-from hamwise.filter.backup.exporting import export, replacing
-from hamwise.filter.backup.importing import Imported, import_
 
 
 def define_export(parser: argparse.ArgumentParser) -> None:

@@ -8,7 +8,7 @@ from hamwise.cli.opening import add_engine, messages
 from hamwise.cli.output import complain_untrained, report, tracked
 from hamwise.filter import Filter
 from hamwise.filter.parallel import in_parallel, read_all
-from hamwise.filter.records import verdict_record
+from hamwise.formatting.json_records import verdict_record
 from hamwise.values import Verdict, every_token
 
 _PATHS_HELP = "messages, mailboxes or folders; standard input if there are none"

@@ -8,7 +8,7 @@ from hamwise.cli.explain import show
 from hamwise.cli.opening import messages
 from hamwise.cli.output import report
 from hamwise.filter import Filter, read
-from hamwise.filter.records import verdict_record
+from hamwise.formatting.json_records import verdict_record
 from hamwise.values import LABELS
 
 SAMPLE = os.path.join(os.path.dirname(os.path.dirname(__file__)), "sample")

@@ -5,10 +5,11 @@ import os
 from collections.abc import Iterator
 from functools import partial
 
+from hamwise.admin import checkup
+from hamwise.admin.checkup import Finding
 from hamwise.cli.output import command, report
 from hamwise.errors import HamwiseError, SettingsError
-from hamwise.filter import Filter, checkup
-from hamwise.filter.checkup import Finding
+from hamwise.filter import Filter
 from hamwise.imap.health import account_health
 from hamwise.serve.counters import FrontEnd
 from hamwise.serve.probe import probe

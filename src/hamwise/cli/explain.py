@@ -9,8 +9,8 @@ from hamwise.cli.output import report
 from hamwise.cli.parser import whole_number
 from hamwise.cli.status import missing_lines
 from hamwise.filter import Filter, read
-from hamwise.filter.records import explanation_record
-from hamwise.filter.steps import odds, percent, ratio, steps
+from hamwise.formatting.explanation_steps import odds, percent, ratio, steps
+from hamwise.formatting.json_records import explanation_record
 from hamwise.values import LIST_KINDS, Explanation, Reading, printable
 
 if TYPE_CHECKING:

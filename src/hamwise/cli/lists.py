@@ -6,7 +6,7 @@ from hamwise.cli.opening import opened
 from hamwise.cli.output import command, inform, report
 from hamwise.cli.parser import add_action
 from hamwise.errors import InputError
-from hamwise.filter import lists
+from hamwise.filter.sender_lists import lists
 from hamwise.values import Listed
 
 _ENTRY_HELP = "an address, or a domain with all its subdomains"

@@ -8,11 +8,11 @@ import sys
 import threading
 import webbrowser
 
+from hamwise.admin.access_keys import filter_for
 from hamwise.cli.opening import opened
 from hamwise.cli.output import inform, report
 from hamwise.filter import Filter
-from hamwise.filter.access import filter_for
-from hamwise.filter.refitting import refit
+from hamwise.filter.training.refitting import refit
 from hamwise.serve.counters import Counters
 from hamwise.serve.web import check_http, serve_http
 from hamwise.store import access

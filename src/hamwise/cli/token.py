@@ -2,11 +2,11 @@
 
 import argparse
 
+from hamwise.admin.access_keys import filter_for
 from hamwise.cli.output import inform, report, when
 from hamwise.cli.parser import add_action
 from hamwise.errors import InputError, UsageError
 from hamwise.filter import Filter
-from hamwise.filter.access import filter_for
 from hamwise.store import access
 
 _MAX_NOTE_CHARS = 200

@@ -2,10 +2,10 @@
 
 import argparse
 
+from hamwise.admin import users
 from hamwise.cli.opening import opened
 from hamwise.cli.output import counted, inform, report, when
 from hamwise.cli.parser import add_action
-from hamwise.filter import roster
 
 
 def define_users(parser: argparse.ArgumentParser) -> None:
@@ -18,12 +18,12 @@ def define_users(parser: argparse.ArgumentParser) -> None:
 
 def _list(args: argparse.Namespace) -> None:
     with opened(args) as spam_filter:
-        users = roster.users(spam_filter)
-    if not users:
+        owners = users.listed(spam_filter)
+    if not owners:
         inform("There are no users. The first lesson with --user NAME makes one.")
     elif not args.json:
         print(f"   Spam      Ham  Entries  Access  {'Learned':<16}  User")
-    for owner in users:
+    for owner in owners:
         counts = f"{owner.spam:>7,}  {owner.ham:>7,}  {owner.entries:>7,}  {owner.access_tokens:>6,}"
         learned = when(owner.learned_at) if owner.learned_at else "never"
         report(args, owner._asdict(), f"{counts}  {learned:<16}  {owner.user}")
@@ -31,7 +31,7 @@ def _list(args: argparse.Namespace) -> None:
 
 def _remove(args: argparse.Namespace) -> None:
     with opened(args) as spam_filter:
-        removed = roster.remove(spam_filter, args.names)
+        removed = users.remove(spam_filter, args.names)
     for owner in removed:
         had = (
             counted(owner.spam + owner.ham, "lesson"),

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from hamwise.errors import InputError
-from hamwise.filter.replay import replay
+from hamwise.evaluation.replay import replay
 from hamwise.settings import Settings
 from hamwise.values import LABELS, Label, Reading, Verdict, opposite
 

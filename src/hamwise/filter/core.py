@@ -9,12 +9,12 @@ from typing import Self, TypeVar
 from hamwise.engines.chain import probability
 from hamwise.engines.cutoffs import MIN_LESSONS
 from hamwise.errors import InputError
-from hamwise.filter import teaching
 from hamwise.filter.judging import Judge
 from hamwise.filter.reading import Message, read
-from hamwise.filter.refitting import HeadStart, refit
-from hamwise.filter.teaching import Teaching
-from hamwise.filter.users import Names
+from hamwise.filter.training import teaching
+from hamwise.filter.training.refitting import HeadStart, refit
+from hamwise.filter.training.teaching import Teaching
+from hamwise.filter.user_names import Names
 from hamwise.settings import Settings, find_home, load_settings
 from hamwise.store import Model, Transaction, audit, batches, changing, open_store
 from hamwise.store.history import History
@@ -145,7 +145,7 @@ class Filter:
 
     def refit_in_background(self) -> None:
         """For a service: from now on a large model is refitted in a thread, after the call has returned."""
-        from hamwise.filter.background import Refits
+        from hamwise.filter.training.background import Refits
 
         self._refit_later = Refits(self.store).request
 

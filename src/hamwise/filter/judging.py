@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from hamwise.engines import bernoulli, cutoffs, spamstamp, tuned
 from hamwise.engines.chain import Chain, log_r0, probability
 from hamwise.errors import InputError
-from hamwise.filter.rulings import Ruling, rulings
+from hamwise.filter.sender_lists.decisions import Ruling, rulings
 from hamwise.settings import Settings
 from hamwise.store import Model
 from hamwise.values import ENGINES, Clue, Explanation, Label, Reading, Verdict, every_token

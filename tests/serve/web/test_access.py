@@ -4,7 +4,8 @@ import pytest
 from support import mail
 from support.web import remembered, running
 
-from hamwise.filter import lists, read
+from hamwise.filter import read
+from hamwise.filter.sender_lists import lists
 from hamwise.serve.web.app import ROUTES
 from hamwise.store import access
 

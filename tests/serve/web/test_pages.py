@@ -8,7 +8,9 @@ import pytest
 from support import imap_account, imap_server, mail
 from support.web import remembered, running
 
-from hamwise.filter import deliver, lists, overview, read
+from hamwise.filter import deliver, read
+from hamwise.filter.sender_lists import lists
+from hamwise.review import overview
 from hamwise.serve.web import why
 from hamwise.serve.web.review import PAGE
 from hamwise.values import ENGINES

@@ -6,7 +6,7 @@ import sys
 
 from hamwise.cli.bogofilter.lessons import stale_lessons
 from hamwise.filter import Filter
-from hamwise.filter.refitting import refit
+from hamwise.filter.training.refitting import refit
 
 LOCK_FILE = "refit.lock"
 

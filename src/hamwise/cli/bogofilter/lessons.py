@@ -7,8 +7,9 @@ process. The store remembers that it is due, so one that is cut short is taken u
 import sys
 from collections.abc import Iterable
 
-from hamwise.filter import Filter, read, teaching
-from hamwise.filter.refitting import refit
+from hamwise.filter import Filter, read
+from hamwise.filter.training import teaching
+from hamwise.filter.training.refitting import refit
 from hamwise.store import Model, changing
 from hamwise.values import Label, Rank, Reading
 

@@ -10,7 +10,7 @@ from starlette.routing import Route
 from hamwise.errors import HamwiseError, InputError
 from hamwise.filter import Filter, read
 from hamwise.filter.history import remember
-from hamwise.filter.records import explanation_record, verdict_record
+from hamwise.formatting.json_records import explanation_record, verdict_record
 from hamwise.serve.counters import FrontEnd
 from hamwise.serve.web.inputs import Values, choice, filter_of, message_body, number, query, taking
 from hamwise.serve.web.openapi import DEFAULT_TOP, DESCRIPTION

@@ -10,9 +10,9 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from hamwise.admin.access_keys import filter_for
 from hamwise.errors import HamwiseError, InputError
 from hamwise.filter import Filter, cause_of
-from hamwise.filter.access import filter_for
 from hamwise.limits import KIB
 from hamwise.serve.counters import Counters
 from hamwise.serve.web import sessions

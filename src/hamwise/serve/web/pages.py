@@ -7,7 +7,10 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from hamwise.errors import InputError
-from hamwise.filter import lists, overview, read, review
+from hamwise.filter import read
+from hamwise.filter.sender_lists import lists
+from hamwise.review import messages as review
+from hamwise.review import overview
 from hamwise.serve.web import why
 from hamwise.serve.web.inputs import choice, filter_of, form_body, message_body, number, query, taking, values
 from hamwise.serve.web.rendering import render

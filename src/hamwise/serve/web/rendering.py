@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
 from hamwise.engines.chain import probability
-from hamwise.filter.steps import odds, percent, ratio
+from hamwise.formatting.explanation_steps import odds, percent, ratio
 from hamwise.values import printable
 
 # Controls, and the marks that turn the direction of text round.

@@ -9,8 +9,8 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from hamwise.errors import InputError
-from hamwise.filter import review
-from hamwise.filter.review import Reviewed
+from hamwise.review import messages as review
+from hamwise.review.messages import Reviewed
 from hamwise.serve.web import why
 from hamwise.serve.web.inputs import Values, choice, filter_of, form_body, number, query, taking, values
 from hamwise.serve.web.rendering import render

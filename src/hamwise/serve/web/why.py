@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from hamwise.engines.chain import log_r0
 from hamwise.filter import Filter
-from hamwise.filter.steps import Step, steps
+from hamwise.formatting.explanation_steps import Step, steps
 from hamwise.limits import MAX_TAGS
 from hamwise.mail.mime import parse, unwrap
 from hamwise.mail.page import read_page

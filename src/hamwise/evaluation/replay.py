@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 
 from hamwise.filter.judging import Judge
-from hamwise.filter.teaching import Teaching, lesson_of
+from hamwise.filter.training.teaching import Teaching, lesson_of
 from hamwise.settings import Settings
 from hamwise.store import STORE_FILE, Model
 from hamwise.store.schema import LEDGER

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from hamwise.filter.addresses import covering, domain_of
+from hamwise.mail.addresses import covering, domain_of
 from hamwise.settings.lists import Lists
 from hamwise.store import Transaction, senders
 from hamwise.values import SITE, Listed, ListKind, Reading, Verdict
@@ -49,9 +49,9 @@ def _ruling(reading: Reading, matches: list[Listed], settings: Lists) -> Ruling:
 
 
 def _doubt(reading: Reading, listed: Listed, settings: Lists) -> str:
-    from hamwise.filter import vouching
+    from hamwise.filter.sender_lists import auth_results
 
-    sender = vouching.sole_sender(reading)
+    sender = auth_results.sole_sender(reading)
     if listed.entry not in covering(sender):
         return "the message does not have one From field with one well-formed address"
-    return "" if listed.unverified else vouching.doubt(reading, domain_of(sender), settings)
+    return "" if listed.unverified else auth_results.doubt(reading, domain_of(sender), settings)

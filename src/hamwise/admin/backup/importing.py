@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import IO, NamedTuple
 
+from hamwise.admin.backup import lines
+from hamwise.admin.backup.records import Record, Taught, user_of
 from hamwise.errors import InputError
-from hamwise.filter import lists
-from hamwise.filter.backup import lines
-from hamwise.filter.backup.records import Record, Taught, user_of
 from hamwise.filter.core import Filter
-from hamwise.filter.refitting import refit
-from hamwise.filter.teaching import Teaching, groups
+from hamwise.filter.sender_lists import lists
+from hamwise.filter.training.refitting import refit
+from hamwise.filter.training.teaching import Teaching, groups
 from hamwise.store import Model, access, changing, owners, senders
 from hamwise.values import SITE, Lesson, Listed, every_token
 

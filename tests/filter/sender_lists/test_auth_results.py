@@ -4,7 +4,8 @@ import pytest
 from support import mail
 
 import hamwise
-from hamwise.filter import Filter, lists, read
+from hamwise.filter import Filter, read
+from hamwise.filter.sender_lists import lists
 from hamwise.limits import MAX_FIELD_BYTES, MAX_HEADER_BYTES
 from hamwise.settings import Settings
 from hamwise.settings.lists import Lists

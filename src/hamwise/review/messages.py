@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import NamedTuple
 
-from hamwise.filter import teaching
 from hamwise.filter.core import Filter
+from hamwise.filter.training import teaching
 from hamwise.store import Model
 from hamwise.store.recent import Entry, Recent
 from hamwise.store.watch import Place

@@ -1,8 +1,8 @@
 """Which model a user's name stands for."""
 
 from hamwise.errors import InputError
-from hamwise.filter.addresses import folded
 from hamwise.limits import MAX_USER_CHARS
+from hamwise.mail.addresses import folded
 from hamwise.settings import Settings
 from hamwise.values import SITE
 

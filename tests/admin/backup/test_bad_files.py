@@ -7,9 +7,9 @@ import os
 
 import pytest
 
+from hamwise.admin.backup import lines
+from hamwise.admin.backup.importing import import_
 from hamwise.errors import InputError
-from hamwise.filter.backup import lines
-from hamwise.filter.backup.importing import import_
 
 HEADER = {"format": "hamwise-export", "version": 1}
 LESSON = {

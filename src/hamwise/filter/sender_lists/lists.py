@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterable
 
 from hamwise.errors import InputError
-from hamwise.filter.addresses import address_of, domain_of
 from hamwise.filter.core import Filter
+from hamwise.mail.addresses import address_of, domain_of
 from hamwise.store import senders
 from hamwise.values import LIST_KINDS, Listed, ListKind
 
@@ -75,7 +75,7 @@ def entry_of(text: str) -> str:
 
 def is_shared(entry: str) -> bool:
     """Whether it is a domain under which anyone can get an address."""
-    from hamwise.filter.vouching import registrable
+    from hamwise.filter.sender_lists.auth_results import registrable
 
     return "@" not in entry and (entry in _FREE_MAIL or registrable(entry) is None)
 

@@ -11,17 +11,17 @@ from support.models import learned, outward
 from support.stores import configure, contents
 
 import hamwise
+from hamwise.admin.backup.exporting import export, replacing
+from hamwise.admin.backup.importing import Imported, import_
 from hamwise.errors import InputError
-from hamwise.filter import lists
-from hamwise.filter.backup.exporting import export, replacing
-from hamwise.filter.backup.importing import Imported, import_
+from hamwise.filter.sender_lists import lists
 from hamwise.store import access
 
 # Small groups, and death in the middle of the n-th write, with its transaction open.
 KILLED = """
 import os, sys
 from hamwise.cli import main
-from hamwise.filter import teaching
+from hamwise.filter.training import teaching
 from hamwise.store import Model
 teaching.GROUP_LESSONS, save, left = 30, Model.save, int(sys.argv[1])
 def dying(model):

@@ -7,7 +7,8 @@ from support.stores import configure
 
 import hamwise
 from hamwise.errors import InputError
-from hamwise.filter import deliver, lists, read
+from hamwise.filter import deliver, read
+from hamwise.filter.sender_lists import lists
 from hamwise.store import senders
 
 

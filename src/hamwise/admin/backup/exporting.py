@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, NamedTuple
 
+from hamwise.admin.backup import lines
+from hamwise.admin.backup.records import Record, Taught
 from hamwise.errors import InputError
-from hamwise.filter.backup import lines
-from hamwise.filter.backup.records import Record, Taught
 from hamwise.filter.core import Filter
 from hamwise.store import Model, Transaction, access, owners, senders
 from hamwise.values import SITE, Listed

@@ -6,7 +6,7 @@ import threading
 import time
 
 from hamwise.errors import HamwiseError
-from hamwise.filter.refitting import refit
+from hamwise.filter.training.refitting import refit
 from hamwise.store import Database
 
 _RETRY_SECONDS = 5.0

@@ -10,7 +10,8 @@ from support.stores import configure, tamper
 
 import hamwise
 from hamwise import Change, InputError
-from hamwise.filter import read, teaching
+from hamwise.filter import read
+from hamwise.filter.training import teaching
 from hamwise.values import LABELS, RANKS
 
 A, B, C = sample("ham")[:3]

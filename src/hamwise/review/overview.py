@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
 from hamwise.filter.core import Filter
-from hamwise.filter.review import recent
+from hamwise.review.messages import recent
 from hamwise.store import Model
 from hamwise.values import LABELS, Label, every_token, opposite
 

@@ -7,8 +7,8 @@ from itertools import islice
 
 from hamwise.engines import arow
 from hamwise.errors import InputError
-from hamwise.filter import rehearsal
-from hamwise.filter.refitting import HeadStart
+from hamwise.filter.training import rehearsal
+from hamwise.filter.training.refitting import HeadStart
 from hamwise.mail.identity import DIGEST_VERSION
 from hamwise.settings import Settings
 from hamwise.store import Database, Model, batches, changing, own_moves

@@ -2,13 +2,13 @@
 
 from hamwise.errors import InputError
 from hamwise.filter.core import Filter
-from hamwise.filter.users import plain
+from hamwise.filter.user_names import plain
 from hamwise.store import owners
 from hamwise.store.owners import Owner
 from hamwise.values import SITE
 
 
-def users(spam_filter: Filter) -> list[Owner]:
+def listed(spam_filter: Filter) -> list[Owner]:
     """Those who have a layer, a sender list or an access token."""
     with spam_filter.store.reading() as transaction:
         return [owner for owner in owners.listed(transaction) if owner.user != SITE]
@@ -16,7 +16,7 @@ def users(spam_filter: Filter) -> list[Owner]:
 
 def remove(spam_filter: Filter, names: list[str]) -> list[Owner]:
     """Erase all that is kept of these users, for good, and say what they had. A wrong name removes nobody."""
-    known = {owner.user: owner for owner in users(spam_filter)}
+    known = {owner.user: owner for owner in listed(spam_filter)}
     removed = list(dict.fromkeys(_named(spam_filter, name, known) for name in names))
     for owner in removed:
         # The history goes first, so that a removal that is cut short can be asked for again.

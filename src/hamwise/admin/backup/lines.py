@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import IO, Any
 
+from hamwise.admin.backup.records import Record, from_object, to_object
 from hamwise.errors import InputError
-from hamwise.filter.backup.records import Record, from_object, to_object
 from hamwise.limits import MIB
 
 VERSION = 1

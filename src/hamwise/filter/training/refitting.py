@@ -7,7 +7,7 @@ from itertools import islice
 
 from hamwise.engines import arow
 from hamwise.engines.fit import Fit
-from hamwise.filter.rehearsal import borrowed
+from hamwise.filter.training.rehearsal import borrowed
 from hamwise.store import Database, Model, changing
 from hamwise.values import LABELS, SITE
 

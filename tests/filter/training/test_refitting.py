@@ -7,7 +7,7 @@ from support.models import lessons, outward, outward_of
 from support.programs import eventually
 
 import hamwise
-from hamwise.filter import teaching
+from hamwise.filter.training import teaching
 from hamwise.store import Model
 from hamwise.store.audit import Recount
 

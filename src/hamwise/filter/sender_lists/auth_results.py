@@ -11,8 +11,8 @@ from typing import Any
 
 import authres
 
-from hamwise.filter.addresses import address_of, domain_of
 from hamwise.limits import MAX_FIELD_BYTES
+from hamwise.mail.addresses import address_of, domain_of
 from hamwise.settings.lists import Lists
 from hamwise.values import Reading
 

@@ -1,0 +1,1 @@
+"""Looking after a home: health checks, users, access keys and backups."""
