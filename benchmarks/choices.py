@@ -16,34 +16,34 @@ from hamwise.evaluation import one_minus_roca
 from hamwise.evaluation.replay import replay
 from hamwise.filter.reading import read
 from hamwise.settings import Settings
-from hamwise.values import Fields, Label, Reading, every_token
+from hamwise.values import Label, Reading, TokenGroups, every_token
 
 
 class Variant(NamedTuple):
     engine: AbstractContextManager[object] = nullcontext()
-    tokens: Callable[[Fields], Fields] = tuple
+    tokens: Callable[[TokenGroups], TokenGroups] = tuple
 
 
 def without(*marks: str) -> Variant:
     def kept(token: str) -> bool:
         return not any(mark in token for mark in marks)
 
-    return Variant(tokens=lambda fields: tuple(tuple(filter(kept, field)) for field in fields))
+    return Variant(tokens=lambda groups: tuple(tuple(filter(kept, group)) for group in groups))
 
 
 VARIANTS = {
     "Nothing: the defaults": Variant(),
     "Rehearsal": Variant(patch.object(arow, "REHEARSALS", 0)),
-    "Three fields, scaled apart": Variant(
-        patch.object(arow, "SHARES", (0, 1, 0)), lambda fields: ((), tuple(every_token(fields)), ())
+    "Three groups, scaled apart": Variant(
+        patch.object(arow, "SHARES", (0, 1, 0)), lambda groups: ((), tuple(every_token(groups)), ())
     ),
-    "Each field must hold alone": Variant(patch.object(arow, "SOLO_TOKENS", math.inf)),
+    "Each group must hold alone": Variant(patch.object(arow, "SOLO_TOKENS", math.inf)),
     "Random halves must hold": Variant(patch.object(arow, "HALVES", 0)),
     "A correction must hold without its header": Variant(patch.object(arow, "LEAST_HEADER_TOKENS", math.inf)),
     "Balance of the first lessons": Variant(patch.object(tuned, "BALANCE", 0)),
     "Bound on the body's say for ham": Variant(patch.object(tuned, "BODY_ALLOWANCE", math.inf)),
     "Tokens for the route": without("received:"),
-    "Tokens for the order of header fields": without("order:"),
+    "Tokens for the order of header groups": without("order:"),
     "Tokens for the shapes of identifiers": without(":shape:"),
     "Tokens for punctuation": without("mark:"),
     "Tokens for HTML and links": without("html:", "link:", "image:", "anchor:"),
@@ -58,7 +58,7 @@ def lessons(folder: Path) -> list[tuple[Reading, Label]]:
 def errors(folder: Path, name: str) -> list[str]:
     variant, found = VARIANTS[name], []
     for corpus in CORPORA:
-        mail = [(m._replace(fields=variant.tokens(m.fields)), label) for m, label in lessons(folder / corpus)]
+        mail = [(m._replace(groups=variant.tokens(m.groups)), label) for m, label in lessons(folder / corpus)]
         scores: dict[Label, list[float]] = {"spam": [], "ham": []}
         with variant.engine:
             for [verdict], (_, label) in zip(replay(mail, Settings(), ["tuned"]), mail, strict=True):

@@ -126,7 +126,7 @@ def _set_text(part: Message, text: bytes) -> None:
 
 def padding(name: str, mail: list[Mail], train: Lessons, test: list[Mail]) -> None:
     counts = {
-        label: Counter(w for m, _ in of(label, train) for w in m.fields[1] if w.isalpha() and w.isascii())
+        label: Counter(w for m, _ in of(label, train) for w in m.groups[1] if w.isalpha() and w.isascii())
         for label in ("ham", "spam")
     }
     drawn = sorted(counts["ham"].elements())

@@ -16,7 +16,7 @@ MAX_TEXT_BYTES = 1 * MIB  # of all text parts together
 MAX_TAGS = 12_000  # HTML tags; all but 2 of 3,538 real pages had under 4,000
 MAX_STYLE_RULES = 2_000
 MAX_LINKS = 500
-MAX_FIELD_TOKENS = 3_000  # in each of a message's groups of tokens
+MAX_GROUP_TOKENS = 3_000  # in each of a message's groups of tokens
 
 MAX_TOKEN_CHARS = 80  # a longer token is cut; nearly any address fits
 MAX_HEADER_SEARCH_BYTES = 10 * MIB  # a header is taken to end here; Exim refuses one over 1 MB

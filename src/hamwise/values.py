@@ -22,7 +22,7 @@ ENGINES: tuple[EngineName, ...] = ("tuned", "bernoulli", "spamstamp")
 SITE = ""  # the name of the model that belongs to no user
 
 # A message's tokens, each once, in groups that are weighed apart.
-Fields = tuple[tuple[str, ...], ...]
+TokenGroups = tuple[tuple[str, ...], ...]
 
 # How many tokens have each (spam, ham) count. A token in RARE_BELOW lessons or more is entered once
 # for each class instead, as (spam, ANY_COUNT) and (ANY_COUNT, ham), which keeps the histogram small.
@@ -35,8 +35,8 @@ def opposite(label: Label) -> Label:
     return "ham" if label == "spam" else "spam"
 
 
-def every_token(fields: Iterable[Iterable[str]]) -> list[str]:
-    return list(chain.from_iterable(fields))
+def every_token(groups: Iterable[Iterable[str]]) -> list[str]:
+    return list(chain.from_iterable(groups))
 
 
 def printable(text: str) -> str:
@@ -48,7 +48,7 @@ class Reading(NamedTuple):
     """All that the filter keeps of a message once it has read it."""
 
     id: str
-    fields: Fields
+    groups: TokenGroups
     senders: tuple[str, ...] = ()  # every address in every From field; honest mail has one
     subject: str = ""
     authentication: tuple[bytes, ...] = ()  # the Authentication-Results fields, topmost first
@@ -65,7 +65,7 @@ class Lesson(NamedTuple):
     correction: bool  # it put right a verdict or a label, so it is the last to make room
     digest_version: int
     tokenizer_version: int
-    fields: Fields
+    groups: TokenGroups
 
 
 class Listed(NamedTuple):

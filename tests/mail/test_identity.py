@@ -1,7 +1,7 @@
 import hashlib
 
 import pytest
-from support.mime import HEADER, LETTER, fields, multipart, page, part
+from support.mime import HEADER, LETTER, multipart, page, part, token_groups
 
 from hamwise import limits
 from hamwise.mail.header import BOM
@@ -81,7 +81,7 @@ MESSAGES = {
 @pytest.mark.parametrize("name", MESSAGES)
 def test_however_it_was_saved_it_is_the_same_message(name, how):
     raw, copy = MESSAGES[name], SAVED[how](MESSAGES[name])
-    assert (identity(copy), fields(copy)) == (identity(raw), fields(raw))
+    assert (identity(copy), token_groups(copy)) == (identity(raw), token_groups(raw))
 
 
 ADDED = """
@@ -100,7 +100,7 @@ Return-Path Delivered-To X-Original-To Envelope-To X-Envelope-From Delivery-date
 def test_what_filters_servers_and_mail_programs_add_changes_nothing(name):
     field = name.encode() + b": Yes, junk\n\tscore=9.5 " + b"x" * limits.MAX_FIELD_BYTES + b"\n"
     copy = field.upper() + LETTER.replace(b"To:", field + b"To:").replace(b"\n\n", b"\n" + field + b"\n")
-    assert (identity(copy), fields(copy)) == (identity(LETTER), fields(LETTER))
+    assert (identity(copy), token_groups(copy)) == (identity(LETTER), token_groups(LETTER))
 
 
 def test_local_hops_change_nothing():
@@ -108,7 +108,7 @@ def test_local_hops_change_nothing():
         b"Received: from pop.example.net [198.51.100.1] by laptop with POP3 (fetchmail)\n"
         b"Received: from localhost (localhost [127.0.0.1]) by mail.example.net with LMTP\n"
     ) + LETTER
-    assert (identity(copy), fields(copy)) == (identity(LETTER), fields(LETTER))
+    assert (identity(copy), token_groups(copy)) == (identity(LETTER), token_groups(LETTER))
 
 
 TAGS = "***SPAM*** *****SPAM***** [SPAM] [SPAM?] {Spam?} SPAM: [JUNK] [BULK] [EXTERNAL] =?utf-8?q?[SPAM]?="
@@ -118,8 +118,8 @@ TAGS = "***SPAM*** *****SPAM***** [SPAM] [SPAM?] {Spam?} SPAM: [JUNK] [BULK] [EX
 @pytest.mark.parametrize("subject", ["{} Re: invoice", "Re: {} invoice"])
 def test_a_subject_tag_changes_nothing(subject, tag):
     copy = LETTER.replace(b"Re: invoice", subject.format(tag).encode())
-    assert (identity(copy), fields(copy)) == (identity(LETTER), fields(LETTER))
+    assert (identity(copy), token_groups(copy)) == (identity(LETTER), token_groups(LETTER))
 
 
 def test_a_subject_about_spam_keeps_the_word():
-    assert "subject:spam" in fields(b"Subject: less spam please\n\n")[0]
+    assert "subject:spam" in token_groups(b"Subject: less spam please\n\n")[0]

@@ -1,7 +1,7 @@
 from base64 import encodebytes
 
 import pytest
-from support.mime import HEADER, LETTER, fields, multipart, page, part, tokens, words
+from support.mime import HEADER, LETTER, multipart, page, part, token_groups, tokens, words
 
 from hamwise.mail.mime import attached_messages, parse, unwrap
 
@@ -56,7 +56,7 @@ def test_a_charset_gives_the_tokens_that_utf8_does(text, label, codec):
     subject = b"Subject: =?%s?b?%s?=\n" % (label.encode(), encodebytes(data).strip())
     plain = f"Subject: {text}\n".encode() + part(text)
     assert len(words(plain)) > 1
-    assert fields(subject + part(data, f'text/plain; charset="{label}"')) == fields(plain)
+    assert token_groups(subject + part(data, f'text/plain; charset="{label}"')) == token_groups(plain)
 
 
 def test_a_character_split_between_encoded_words_is_joined():
@@ -84,7 +84,7 @@ def test_addresses_are_read_leniently(value, expected):
 def test_text_without_a_header_is_all_body(first):
     text = f"{first}\n\nsee you\n"
     assert [each.text for each in parse(text.encode()).parts] == [text]
-    claims, body, route = fields(text.encode())
+    claims, body, route = token_groups(text.encode())
     assert (claims, route) == ((), ())
     assert "see" in body
 

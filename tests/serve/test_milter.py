@@ -110,7 +110,7 @@ def test_the_milter_reads_the_same_tokens_as_are_in_the_delivered_copy(
         assert stamped != f"{spam_filter.classify(other).probability:.4f}"
     supplied = milter_wire.received_line(milter_wire.client(as_sent)._replace(helo=helo.encode()))
     assert read(supplied + crlf(raw))[:2] == read(first)[:2]
-    assert read(raw).fields != read(first).fields
+    assert read(raw).groups != read(first).groups
 
 
 def test_an_oversized_message_is_judged_by_its_first_part_and_delivered_whole(smtp):

@@ -29,7 +29,7 @@ def ledger(spam_filter):
     with spam_filter.store.reading() as transaction:
         model = Model(transaction, SITE)
         lessons = [lesson for _, lesson in model.lessons.since(0, 10_000)]
-        tokens = {token for lesson in lessons for token in every_token(lesson.fields)}
+        tokens = {token for lesson in lessons for token in every_token(lesson.groups)}
         model.load(tokens)
         columns = (model.spam, model.ham, model.mean, model.variance)
         return [lesson[:2] for lesson in lessons], {t: [column[t] for column in columns] for t in tokens}

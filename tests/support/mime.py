@@ -29,13 +29,13 @@ def multipart(*parts, kind="mixed", boundary=b"b"):
     return opening + b"".join(b"--%s\n%s\n" % (boundary, each) for each in parts) + b"--%s--\n" % boundary
 
 
-def fields(raw):
+def token_groups(raw):
     return tokenize(parse(raw))
 
 
 def tokens(raw):
-    return {token for field in fields(raw) for token in field}
+    return {token for field in token_groups(raw) for token in field}
 
 
 def words(raw):
-    return {token for token in fields(raw)[1] if ":" not in token}
+    return {token for token in token_groups(raw)[1] if ":" not in token}

@@ -16,7 +16,7 @@ def lessons(each=40):
 
 
 def tokens(message):
-    return every_token(read(message).fields)
+    return every_token(read(message).groups)
 
 
 def configured(home, settings, user=None):

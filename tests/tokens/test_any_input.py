@@ -4,7 +4,7 @@ from base64 import encodebytes
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.mime import HEADER, fields, multipart, page, part
+from support.mime import HEADER, multipart, page, part, token_groups
 
 from hamwise import limits
 from hamwise.mail.identity import identity
@@ -68,10 +68,10 @@ EDITS = st.lists(
 
 def check(raw):
     for message in (raw, unwrap(raw), *attached_messages(raw)):
-        groups = fields(message)
+        groups = token_groups(message)
         found = [token for group in groups for token in group]
         assert len(groups) == 3
-        assert all(len(group) <= limits.MAX_FIELD_TOKENS for group in groups)
+        assert all(len(group) <= limits.MAX_GROUP_TOKENS for group in groups)
         assert len(set(found)) == len(found) > 0
         # Neither NUL nor a surrogate is printable.
         assert all(0 < len(token) <= limits.MAX_TOKEN_CHARS and token.isprintable() for token in found)

@@ -2,7 +2,7 @@ import random
 from base64 import b64encode
 
 import pytest
-from support.mime import HEADER, LETTER, fields, multipart, page, part, tokens, words
+from support.mime import HEADER, LETTER, multipart, page, part, token_groups, tokens, words
 
 from hamwise.tokens import sender_token
 
@@ -63,12 +63,12 @@ def test_one_linked_image_is_judged_on_header_link_and_structure():
 
 
 def test_the_sender_has_a_token():
-    assert sender_token(fields(sent_by(b"ANN@example.org"))) == "from:address:ann@example.org"
-    assert sender_token(fields(b"Subject: x\n\n")) is None
+    assert sender_token(token_groups(sent_by(b"ANN@example.org"))) == "from:address:ann@example.org"
+    assert sender_token(token_groups(b"Subject: x\n\n")) is None
 
 
 def test_a_field_name_cannot_put_a_token_in_two_groups():
-    found = [token for field in fields(b"Text: quotes\n" + LETTER + b"> a\n") for token in field]
+    found = [token for field in token_groups(b"Text: quotes\n" + LETTER + b"> a\n") for token in field]
     assert found.count("text:quotes") == 1
 
 

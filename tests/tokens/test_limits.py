@@ -36,7 +36,7 @@ CASES = {
     "styles": ("styles", limits.MAX_STYLE_RULES, lambda size: page(f"<style>{'a{}' * size}</style>hello")),
     "links": ("links", limits.MAX_LINKS, lambda size: part("hello" + each(" http://a.org/{}", size))),
     "images": ("links", limits.MAX_LINKS, lambda size: page("hello" + each("<img src={}>", size))),
-    "tokens": ("tokens", limits.MAX_FIELD_TOKENS, lambda size: part("hello" + each(" w{}", size))),
+    "tokens": ("tokens", limits.MAX_GROUP_TOKENS, lambda size: part("hello" + each(" w{}", size))),
 }
 
 

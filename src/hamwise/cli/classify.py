@@ -53,6 +53,6 @@ def _verdicts(home: str | None, user: str | None, engine: str | None, raws: list
 
 def _tokens(args: argparse.Namespace) -> None:
     for reading, source in read_all(messages(args.paths)):
-        tokens = every_token(reading.fields)
+        tokens = every_token(reading.groups)
         record = {"source": source, "id": reading.id, "tokens": tokens}
         report(args, record, source, *(f"  {token}" for token in tokens))

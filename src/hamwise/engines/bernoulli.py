@@ -4,17 +4,17 @@ import math
 
 from hamwise.engines.chain import Chain, Evidence
 from hamwise.settings import Bernoulli
-from hamwise.values import ANY_COUNT, Fields, every_token
+from hamwise.values import ANY_COUNT, TokenGroups, every_token
 
 ABSENT = "tokens that are absent"
 
 
-def chain(fields: Fields, site: Evidence, personal: Evidence | None, settings: Bernoulli) -> Chain:
+def chain(groups: TokenGroups, site: Evidence, personal: Evidence | None, settings: Bernoulli) -> Chain:
     ratios: dict[str, float] = {}
     # Start as if all of the site's vocabulary were absent, and take back the tokens that are present.
     absent = _all_absent(site, settings)
     for model in filter(None, (site, personal)):
-        for token in every_token(fields):
+        for token in every_token(groups):
             spam, ham = model.spam.get(token, 0), model.ham.get(token, 0)
             if spam + ham >= settings.min_messages:
                 present = _log_share(ham, model.ham_lessons, settings) - _log_share(

@@ -48,7 +48,7 @@ class Fit:
             self._tokens += reversed(
                 list(islice(reversed(self.numbers), len(self.numbers) - len(self._tokens)))
             )
-        return {self._tokens[number] for example in moved for field in example.fields for number in field}
+        return {self._tokens[number] for example in moved for group in example.groups for number in group}
 
     def weights(self, tokens: Iterable[str]) -> Iterator[tuple[str, float, float]]:
         mean, variance = self._weights
@@ -61,8 +61,8 @@ class Fit:
         return (example for example in ahead if example.sign == sign and example.id != late.id)
 
     def _numbered(self, example: Example) -> Example:
-        fields = [tuple(map(self.numbers.__getitem__, field)) for field in example.fields]
+        groups = [tuple(map(self.numbers.__getitem__, group)) for group in example.groups]
         new = len(self.numbers) - len(self._weights.mean)
         self._weights.mean.extend([0.0] * new)
         self._weights.variance.extend([1.0] * new)
-        return example._replace(fields=fields)
+        return example._replace(groups=groups)

@@ -5,14 +5,14 @@ import math
 
 from hamwise.engines.chain import Chain, Evidence
 from hamwise.settings import Spamstamp
-from hamwise.values import Fields, every_token
+from hamwise.values import TokenGroups, every_token
 
 KNOWN_FROM = 5  # a word is unknown until bias * ham + spam reaches this
 MOST_SURE = 99  # no word is surer than 99 to 1, either way
 
 
-def chain(fields: Fields, site: Evidence, personal: Evidence | None, settings: Spamstamp) -> Chain:
-    tokens = every_token(fields)
+def chain(groups: TokenGroups, site: Evidence, personal: Evidence | None, settings: Spamstamp) -> Chain:
+    tokens = every_token(groups)
     ratios = dict(_most_significant(tokens, site, settings))
     if personal:
         # What the user never taught is not unknown, as the site may know it: it says nothing here.

@@ -5,7 +5,7 @@ from operator import add, mul
 
 from hamwise.engines.arow import BODY, HEADER, SOLO_TOKENS, inputs
 from hamwise.engines.chain import Chain, Evidence
-from hamwise.values import Fields, every_token
+from hamwise.values import TokenGroups, every_token
 
 SLOPE = 7.0  # log-odds for each unit of margin, fitted on real mail
 # With few lessons of a class, its new mail looks like the other class. This leans back towards it.
@@ -18,31 +18,31 @@ BODY_ALLOWANCE = 0.3
 USER_SPEAKS, USER_DECIDES = 0.5, 0.85
 
 
-def chain(fields: Fields, site: Evidence, personal: Evidence | None) -> Chain:
-    log_ratios, margins = _weigh(fields, site)
+def chain(groups: TokenGroups, site: Evidence, personal: Evidence | None) -> Chain:
+    log_ratios, margins = _weigh(groups, site)
     margin = sum(margins)
     balance = BALANCE * ((site.spam_lessons + 1) ** -0.5 - (site.ham_lessons + 1) ** -0.5)
     adjustments = {"balance of the lessons": balance}
-    if len(fields[HEADER]) >= SOLO_TOKENS:
+    if len(groups[HEADER]) >= SOLO_TOKENS:
         floor = min(0.0, margin - margins[BODY] - BODY_ALLOWANCE)
         adjustments["bound on the body's say for ham"] = max(0.0, floor - margin)
     if personal:
         margin += sum(adjustments.values())
-        own_ratios, own_margins = _weigh(fields, personal)
+        own_ratios, own_margins = _weigh(groups, personal)
         log_ratios, own = list(map(add, log_ratios, own_ratios)), sum(own_margins)
         if own * margin < 0:
             say = (abs(own) - USER_SPEAKS) / (USER_DECIDES - USER_SPEAKS)
             adjustments["your lessons overrule the site's"] = -margin * min(1.0, max(0.0, say))
     named = {what: -SLOPE * amount for what, amount in adjustments.items() if amount}
-    return Chain(every_token(fields), log_ratios, named)
+    return Chain(every_token(groups), log_ratios, named)
 
 
-def _weigh(fields: Fields, model: Evidence) -> tuple[list[float], list[float]]:
-    """Each token's log-ratio, and each field's share of the margin."""
+def _weigh(groups: TokenGroups, model: Evidence) -> tuple[list[float], list[float]]:
+    """Each token's log-ratio, and each group's share of the margin."""
     log_ratios: list[float] = []
     margins = []
-    for field, k in zip(fields, inputs(fields), strict=True):
-        means = list(map(model.mean.get, field, repeat(0.0)))
+    for group, k in zip(groups, inputs(groups), strict=True):
+        means = list(map(model.mean.get, group, repeat(0.0)))
         log_ratios += map(mul, means, repeat(-SLOPE * k))
         margins.append(k * sum(means))
     return log_ratios, margins

@@ -50,13 +50,13 @@ class Judge:
         verdicts = []
         for reading, ruling in zip(readings, self._rulings(readings), strict=True):
             for model in self._models:
-                (model.load_means if self._engine == "tuned" else model.load)(every_token(reading.fields))
+                (model.load_means if self._engine == "tuned" else model.load)(every_token(reading.groups))
             verdicts.append(ruling.over(self._verdict(reading, self._chain(reading))))
         return verdicts
 
     def explanation(self, reading: Reading, top: int) -> Explanation:
         for model in self._models:
-            model.load(every_token(reading.fields))
+            model.load(every_token(reading.groups))
         chain = self._chain(reading)
         present = [
             Clue(token, True, ratio, *self._counts(token))
@@ -89,10 +89,10 @@ class Judge:
 
     def _chain(self, reading: Reading) -> Chain:
         if self._engine == "bernoulli":
-            return bernoulli.chain(reading.fields, self._site, self._personal, self._settings.bernoulli)
+            return bernoulli.chain(reading.groups, self._site, self._personal, self._settings.bernoulli)
         if self._engine == "spamstamp":
-            return spamstamp.chain(reading.fields, self._site, self._personal, self._settings.spamstamp)
-        return tuned.chain(reading.fields, self._site, self._personal)
+            return spamstamp.chain(reading.groups, self._site, self._personal, self._settings.spamstamp)
+        return tuned.chain(reading.groups, self._site, self._personal)
 
     def _verdict(self, reading: Reading, chain: Chain) -> Verdict:
         log_odds, lessons = chain.log_odds(self._settings.prior), self.lessons
@@ -108,7 +108,7 @@ class Judge:
     def _absent(self, reading: Reading) -> Iterable[Clue]:
         if self._engine != "bernoulli":
             return ()
-        settings, present = self._settings.bernoulli, set(every_token(reading.fields))
+        settings, present = self._settings.bernoulli, set(every_token(reading.groups))
         # A user may not read the site's vocabulary, which is other people's mail, beyond the words in hand.
         candidates = self._site.commonest(_ABSENT_CANDIDATES) if self._sees_site else []
         return (

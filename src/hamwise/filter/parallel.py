@@ -79,7 +79,7 @@ def _read_chunk(raws: list[bytes]) -> list[Reading]:
     shared: dict[str, str] = {}
     return [
         reading._replace(
-            fields=tuple(tuple(map(shared.setdefault, field, field)) for field in reading.fields)
+            groups=tuple(tuple(map(shared.setdefault, group, group)) for group in reading.groups)
         )
         for reading in map(read, raws)
     ]

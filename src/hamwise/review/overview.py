@@ -69,7 +69,7 @@ def strongest(spam_filter: Filter, limit: int) -> dict[Label, list[Telling]]:
         sampled: dict[Label, Counter[str]] = {label: Counter() for label in LABELS}
         for label in LABELS:
             for lesson in next(model.lessons.following("", label, _SAMPLE), []):
-                sampled[label].update(every_token(lesson.fields))
+                sampled[label].update(every_token(lesson.groups))
         candidates = {
             label: _most_lopsided(list(sampled[label]), sampled, label, _CANDIDATES) for label in LABELS
         }

@@ -27,7 +27,7 @@ class Recount:
         ham: Counter[str] = Counter()
         for lesson in model.lessons:
             self._lessons[lesson.label] += 1
-            (spam if lesson.label == "spam" else ham).update(every_token(lesson.fields))
+            (spam if lesson.label == "spam" else ham).update(every_token(lesson.groups))
         counts = {token: (spam[token], ham[token]) for token in spam.keys() | ham.keys()}
         self._tokens = len(counts)
         self._histogram: Counter[tuple[int, int]] = Counter()

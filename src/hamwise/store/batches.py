@@ -9,7 +9,7 @@ from hamwise.values import Batch, Lesson
 
 Undone = Literal["learned", "relabelled", "known", "forgotten", "skipped"] | None
 
-_BEFORE = Lesson._fields[1:]
+_BEFORE = COLUMNS.split(", ")[1:]
 _EXPIRE_AT_ONCE = 8  # batches; each new one clears more than it adds
 
 

@@ -73,7 +73,7 @@ def to_row(reading: Reading, verdict: Verdict, user: str, source: str, doubt: fl
         *(reading.id, user, source, time.time(), verdict.label, verdict.reason, verdict.log_odds),
         *(doubt, doubt, senders, subject, searchable(f"{senders} {subject}"), version),
         *map(BETWEEN_FIELDS.join, (reading.authentication, reading.from_fields)),
-        pack(reading.fields),
+        pack(reading.groups),
     )
 
 

@@ -5,30 +5,30 @@ from collections.abc import Iterator
 from typing import Any
 
 from hamwise.store.database import DamagedError, Transaction
-from hamwise.values import Fields, Label, Lesson
+from hamwise.values import Label, Lesson, TokenGroups
 
-COLUMNS = ", ".join(Lesson._fields)
+COLUMNS = ", ".join(Lesson._fields).replace("groups", "fields")
 _PAGE = 500
 _ANY_LABEL = "label IN ('ham', 'spam')"  # lets SQLite seek in the indexes that have the label first
 
 
-def pack(fields: Fields) -> bytes:
+def pack(groups: TokenGroups) -> bytes:
     """Tokens are printable, so control characters can part them."""
     # zlib's usual tables take longer to set up than a message's 3 KB take to compress.
     packer = zlib.compressobj(zlib.Z_BEST_SPEED, wbits=12, memLevel=5)
-    return packer.compress("\f".join(map("\n".join, fields)).encode()) + packer.flush()
+    return packer.compress("\f".join(map("\n".join, groups)).encode()) + packer.flush()
 
 
-def unpack(packed: bytes) -> Fields:
+def unpack(packed: bytes) -> TokenGroups:
     try:
         text = zlib.decompress(packed).decode()
     except (zlib.error, TypeError) as error:
         raise DamagedError("The store is damaged: a message's tokens cannot be read.") from error
-    return tuple(tuple(field.split("\n")) if field else () for field in text.split("\f"))
+    return tuple(tuple(group.split("\n")) if group else () for group in text.split("\f"))
 
 
 def to_row(lesson: Lesson) -> tuple[object, ...]:
-    return (*lesson[:4], int(lesson.correction), *lesson[5:7], pack(lesson.fields))
+    return (*lesson[:4], int(lesson.correction), *lesson[5:7], pack(lesson.groups))
 
 
 def from_row(row: Any) -> Lesson:

@@ -61,7 +61,7 @@ class Model:
         self.changed: set[str] = set()  # tokens to write back; whoever moves a weight adds to it
         self._loaded: set[str] = set()
         self._is_new = not self.id  # so the store has no token that is not here
-        # Fields by label and step: counting many at once takes one call to the store.
+        # TokenGroups by label and step: counting many at once takes one call to the store.
         self._uncounted: dict[tuple[str, int], list[tuple[str, ...]]] = defaultdict(list)
         self._before: dict[str, tuple[int, int]] = {}  # counts that the histogram still goes by
         self._histogram: Counter[tuple[int, int]] | None = None
@@ -151,7 +151,7 @@ class Model:
             self.learned_at = max(self.learned_at, new.time)
         if old:
             self._count()
-            for token in every_token(old.fields):
+            for token in every_token(old.groups):
                 if not (self.spam[token] or self.ham[token]):
                     self.mean[token], self.variance[token] = 0.0, 1.0
 
@@ -184,13 +184,13 @@ class Model:
             self.spam_lessons += step
         else:
             self.ham_lessons += step
-        self._uncounted[lesson.label, step] += lesson.fields
+        self._uncounted[lesson.label, step] += lesson.groups
 
     def _count(self) -> None:
         if not self._uncounted:
             return
         due, self._uncounted = self._uncounted, defaultdict(list)
-        tallies = {kind: Counter(chain.from_iterable(fields)) for kind, fields in due.items()}
+        tallies = {kind: Counter(chain.from_iterable(groups)) for kind, groups in due.items()}
         fresh = set().union(*tallies.values()).difference(self._before)
         self.load(fresh)
         counts = zip(map(self.spam.get, fresh, repeat(0)), map(self.ham.get, fresh, repeat(0)), strict=True)

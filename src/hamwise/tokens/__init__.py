@@ -2,22 +2,22 @@
 
 from itertools import filterfalse
 
-from hamwise.limits import MAX_FIELD_TOKENS, MAX_TOKEN_CHARS
+from hamwise.limits import MAX_GROUP_TOKENS, MAX_TOKEN_CHARS
 from hamwise.mail.mime import Message
 from hamwise.tokens.body import body_tokens, part_tokens
 from hamwise.tokens.hosts import domain
 from hamwise.tokens.route import hops, route_tokens
 from hamwise.tokens.sender import FROM_ADDRESS, sender_tokens, subject_tokens
 from hamwise.tokens.words import TOO_MANY, words
-from hamwise.values import Fields
+from hamwise.values import TokenGroups
 
 TOKENIZER_VERSION = 1  # raise it when the tokens change: teaching a message again then refreshes its lesson
 
-_MAX_STRUCTURE = MAX_FIELD_TOKENS // 3  # the rest of the body's tokens are kept for words
+_MAX_STRUCTURE = MAX_GROUP_TOKENS // 3  # the rest of the body's tokens are kept for words
 _MAX_SUBJECT_WORDS = 60
 
 
-def tokenize(message: Message) -> Fields:
+def tokenize(message: Message) -> TokenGroups:
     """Three groups: the sender and subject, the body, and the route. No token is in two of them."""
     header = message.header
     sender = next(iter(header.addresses(b"from", message.charset)), None)
@@ -31,21 +31,21 @@ def tokenize(message: Message) -> Fields:
         structure = [TOO_MANY, *limits, *structure[:_MAX_STRUCTURE]]
     # The subject's words are also the body's, so what either has taught helps the other.
     body = dict.fromkeys(structure + subject_words + text)
-    if len(body) > MAX_FIELD_TOKENS:
-        body = dict.fromkeys(list(dict.fromkeys([TOO_MANY, *body]))[:MAX_FIELD_TOKENS])
+    if len(body) > MAX_GROUP_TOKENS:
+        body = dict.fromkeys(list(dict.fromkeys([TOO_MANY, *body]))[:MAX_GROUP_TOKENS])
     relays = {name for hop in route for name in hop.domains}
     claims = sender_tokens(header, sender, relays) + subject_tokens(subject, subject_words)
     travel = filterfalse(body.__contains__, _clean(route_tokens(header, route)))  # both may name a limit
     return tuple(_clean(claims)), tuple(body), tuple(travel)
 
 
-def sender_token(fields: Fields) -> str | None:
+def sender_token(groups: TokenGroups) -> str | None:
     """The token that names the sender's address, if the message had one."""
-    return next((token for token in fields[0][:1] if token.startswith(FROM_ADDRESS)), None)
+    return next((token for token in groups[0][:1] if token.startswith(FROM_ADDRESS)), None)
 
 
 def _clean(found: list[str]) -> list[str]:
     """Each once, short, and printable: tokens go into stores, terminals and pages."""
     if found and (max(map(len, found)) > MAX_TOKEN_CHARS or not "".join(found).isprintable()):
         found = ["".join(c if c.isprintable() else "?" for c in token[:MAX_TOKEN_CHARS]) for token in found]
-    return list(dict.fromkeys(found))[:MAX_FIELD_TOKENS]
+    return list(dict.fromkeys(found))[:MAX_GROUP_TOKENS]

@@ -5,14 +5,14 @@ from collections.abc import Collection, Iterable
 from functools import lru_cache
 from itertools import filterfalse
 
-from hamwise.limits import MAX_FIELD_TOKENS
+from hamwise.limits import MAX_GROUP_TOKENS
 
 TOO_MANY = "limit:tokens"
 
 _MAX_WORD_CHARS = 24  # longer ones are identifiers
 _MAX_CODE_CHARS = 7  # so are longer mixtures of letters and digits, and longer numbers
 _MAX_CHUNK_CHARS = 300  # Unicode normalisation is quadratic in a run of combining marks
-_MAX_OTHER_CHARS = 30 * MAX_FIELD_TOKENS  # of different words outside ASCII, which are slow to read
+_MAX_OTHER_CHARS = 30 * MAX_GROUP_TOKENS  # of different words outside ASCII, which are slow to read
 
 _WORD = re.compile(r"[a-z0-9]++(?:'[a-z]++)?")
 _LETTERS = frozenset("abcdefghijklmnopqrstuvwxyz")

@@ -83,7 +83,7 @@ def _check_room(spam_filter: Filter, taught: set[str], entries: dict[str, dict[s
 def _merge(model: Model, teaching: Teaching, group: list[Lesson]) -> Counter[str]:
     counts: Counter[str] = Counter()
     size, labels = model.size, model.lessons.labels([lesson.id for lesson in group])
-    model.load(token for new in group if new.id not in labels for token in every_token(new.fields))
+    model.load(token for new in group if new.id not in labels for token in every_token(new.groups))
     for lesson in group:
         old = model.lessons.get(lesson.id) if labels.get(lesson.id, lesson.label) != lesson.label else None
         # Within a rank the later word stands, so an old backup does not take back a correction.

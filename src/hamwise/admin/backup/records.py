@@ -33,7 +33,7 @@ def user_of(record: Record) -> str:
 def to_object(record: Record) -> dict[str, object]:
     if isinstance(record, Taught):
         fields = record.lesson._asdict()
-        fields["tokens"] = fields.pop("fields")
+        fields["tokens"] = fields.pop("groups")
         return {"type": "lesson", "user": record.user, **fields}
     if isinstance(record, Listed):
         return {"type": "sender", **record._asdict()}
@@ -67,7 +67,7 @@ def from_object(found: Mapping[str, Any]) -> Record:
     user = fields.pop("user")
     if kind == "access_token":
         return Access(owner=user, **fields)
-    return Taught(user, Lesson(fields=tuple(map(tuple, fields.pop("tokens"))), **fields))
+    return Taught(user, Lesson(groups=tuple(map(tuple, fields.pop("tokens"))), **fields))
 
 
 def _is_text(value: object) -> bool:

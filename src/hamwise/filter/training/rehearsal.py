@@ -31,12 +31,12 @@ def borrowed(personal: Model, after: str, label: Label, page_size: int = _PAGE) 
         _load(personal, page)
         own = personal.lessons.labels([lesson.id for lesson in page])
         for lesson in page:
-            if lesson.id not in own and not against.get(sender_token(lesson.fields) or ""):
-                fields = [
-                    [token for token in field if personal.spam.get(token) or personal.ham.get(token)]
-                    for field in lesson.fields
+            if lesson.id not in own and not against.get(sender_token(lesson.groups) or ""):
+                groups = [
+                    [token for token in group if personal.spam.get(token) or personal.ham.get(token)]
+                    for group in lesson.groups
                 ]
-                yield arow.example(lesson)._replace(fields=fields, borrowed=True)
+                yield arow.example(lesson)._replace(groups=groups, borrowed=True)
 
 
 def _own(model: Model, after: str, label: Label) -> Iterator[Example]:
@@ -46,4 +46,4 @@ def _own(model: Model, after: str, label: Label) -> Iterator[Example]:
 
 
 def _load(model: Model, page: list[Lesson]) -> None:
-    model.load([token for lesson in page for token in every_token(lesson.fields)])
+    model.load([token for lesson in page for token in every_token(lesson.groups)])

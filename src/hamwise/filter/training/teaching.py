@@ -47,7 +47,7 @@ class Teaching:
 
         example = arow.example(lesson)
         if not defer:
-            model.load(every_token(lesson.fields))
+            model.load(every_token(lesson.groups))
         if outcome == "relabelled" or (
             not defer and lesson.rank == "stated" and _is_misjudged(model, example)
         ):
@@ -60,7 +60,7 @@ class Teaching:
         else:
             weights = arow.Weights(model.mean, model.variance)
             for moved in arow.learn(weights, example, rehearsal.earlier(model, lesson)):
-                model.changed.update(*moved.fields)
+                model.changed.update(*moved.groups)
         while model.size > self._settings.max_lessons:
             larger: Label = "spam" if model.spam_lessons >= model.ham_lessons else "ham"
             self._change(model, model.lessons.first_to_go(larger), None)
@@ -94,7 +94,7 @@ def lesson_of(reading: Reading, label: Label, rank: Rank) -> Lesson:
     if rank not in RANKS:
         raise InputError(f"The rank is one of {', '.join(RANKS)}, not {rank!r}.")
     return Lesson(
-        reading.id, label, rank, time.time(), False, DIGEST_VERSION, TOKENIZER_VERSION, reading.fields
+        reading.id, label, rank, time.time(), False, DIGEST_VERSION, TOKENIZER_VERSION, reading.groups
     )
 
 
@@ -159,7 +159,7 @@ def _is_misjudged(model: Model, example: arow.Example) -> bool:
     if model.name == SITE:
         return arow.is_misjudged(example, model.mean)
     site = Model(model.sql, SITE)
-    site.load_means(every_token(example.fields))
+    site.load_means(every_token(example.groups))
     return arow.is_misjudged(example, model.mean, site.mean)
 
 
@@ -177,7 +177,7 @@ def groups(lessons: Iterable[Lesson]) -> Iterator[list[Lesson]]:
     tokens = 0
     for lesson in lessons:
         group.append(lesson)
-        tokens += sum(map(len, lesson.fields))
+        tokens += sum(map(len, lesson.groups))
         if len(group) == GROUP_LESSONS or tokens >= GROUP_TOKENS:
             yield group
             group, tokens = [], 0

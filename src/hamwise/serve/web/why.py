@@ -57,7 +57,7 @@ def explain(spam_filter: Filter, reading: Reading, raw: bytes | None = None) -> 
     ratios = {clue.token: clue.log_ratio for clue in spam_filter.explain(reading, top=_EVERY_CLUE).clues}
     chain = _chain(explanation, -log_r0(spam_filter.settings.ham_cutoff))
     if raw is None:
-        groups = zip(("Sender and subject", "Body", "Route"), reading.fields, strict=False)
+        groups = zip(("Sender and subject", "Body", "Route"), reading.groups, strict=False)
         passages = {
             name: sorted((Piece(token, ratios.get(token, 0.0)) for token in tokens), key=_strongest_first)
             for name, tokens in groups
