@@ -1,18 +1,8 @@
-import re
-
 import pytest
-from support.mailboxes import mbox, message, write
+from support.mailboxes import learned, mbox, message, sent, write
 
 from hamwise.errors import InputError
-from hamwise.mailboxes import FolderNames, Row, Skipped, plan
-
-
-def learned(spam=(), ham=(), bare=(), **names):
-    """Subject to label, checked against the plan's total."""
-    planned = plan(spam, ham, bare, FolderNames(**names))
-    pairs = [item for item in planned.messages() if not isinstance(item, Skipped)]
-    assert planned.total == len(pairs)
-    return {re.search(r"Subject: (.*)", entry.raw.decode())[1]: label for entry, label in pairs}
+from hamwise.mailboxes import FolderNames, Row, plan
 
 
 def maildir(root, *folders):
@@ -94,3 +84,18 @@ def test_many_paths_make_few_rows(tmp_path):
     write(tmp_path, files)
     planned = plan([str(tmp_path / name) for name in files], [], [], FolderNames())
     assert (planned.total, planned.rows[-1]) == (200, Row("82 more folders", "spam", 82))
+
+
+def test_sent_mail_is_handed_out_apart_from_the_lessons(tmp_path):
+    root = maildir(tmp_path, "Junk", "Sent", "Sent.2024", "Gesendet", "Trash.Sent", "Junk.Sent", "Drafts")
+    write(tmp_path, {".Sent/cur/2:2,ST": message("deleted")})
+    assert sent(bare=[root]) == sent(ham=[root]) == ["Gesendet", "Sent", "Sent.2024"]
+    assert learned(bare=[root]) == {"in": "ham", "Junk": "spam"}
+    assert sent(bare=[root], skip=["Sent"]) == ["Gesendet"]
+    assert sent(spam=[root]) == []
+
+
+def test_gmails_sent_label_counts_unless_the_message_is_spam_or_a_sender_wrote_the_label(tmp_path):
+    assert sent(bare=[takeout(tmp_path, "Inbox", "Opened,Sent", "Spam,Sent", "Sent,Trash")]) == ["1"]
+    forged = message("forged", extra="Received: by mx.example.org\nX-Gmail-Labels: Sent\n")
+    assert sent(bare=[write(tmp_path / "m", {"Inbox": mbox(message(), forged), "Junk": b""})]) == []

@@ -2,7 +2,7 @@
 
 import re
 
-from hamwise.mailboxes import Entry, read
+from hamwise.mailboxes import Entry, FolderNames, Skipped, plan, read
 
 FROM_LINE = b"From ann@example.org Mon Jan  1 10:00:00 2024\n"
 
@@ -25,3 +25,22 @@ def write(root, files):
 def contents(*paths):
     """The bytes of each message, and the reason for each thing skipped."""
     return [item.raw if isinstance(item, Entry) else item.reason for item in read(list(map(str, paths)))]
+
+
+def _subject(entry):
+    return re.search(r"Subject: ([^\r\n]*)", entry.raw.decode())[1]
+
+
+def learned(spam=(), ham=(), bare=(), **names):
+    """The label of each message that would be learned, by subject. It checks the plan's total too."""
+    planned = plan(spam, ham, bare, FolderNames(**names))
+    pairs = [item for item in planned.messages() if not isinstance(item, Skipped)]
+    assert planned.total == len(pairs)
+    return {_subject(entry): label for entry, label in pairs}
+
+
+def sent(spam=(), ham=(), bare=(), **names):
+    """The subjects of the messages that a plan hands out as the user's sent mail."""
+    entries = []
+    list(plan(spam, ham, bare, FolderNames(**names)).messages(entries.append))
+    return sorted(map(_subject, entries))

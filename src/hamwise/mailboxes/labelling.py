@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -32,6 +32,7 @@ class Placed(NamedTuple):
     label: Label | None  # None: passed over
     part: str = ""  # which part of the folder: a Gmail label, or "deleted"
     gmail_labels: tuple[str, ...] = ()
+    sent: bool = False  # the user sent this message
 
 
 class Labeller:
@@ -56,11 +57,14 @@ class Labeller:
         """Every folder and message, read only as far as labelling needs."""
         return self._place(whole=False)
 
-    def lessons(self) -> Iterator[tuple[Entry, Label] | Skipped]:
+    def lessons(self, on_sent: Callable[[Entry], object] | None) -> Iterator[tuple[Entry, Label] | Skipped]:
         for item in self._place(whole=True):
             if isinstance(item, Skipped):
                 yield item
-            elif item.entry and item.label:
+                continue
+            if item.entry and item.sent and on_sent:
+                on_sent(item.entry)
+            if item.entry and item.label:
                 yield item.entry, item.label
 
     def _place(self, *, whole: bool) -> Iterator[Placed | Skipped]:
@@ -69,7 +73,7 @@ class Labeller:
                 yield step
             elif isinstance(step, Folder):
                 yield self._in_folder(None, step)
-            elif not (whole and step.in_maildir and self._role(step.folder) == "aside"):
+            elif not (whole and step.in_maildir and self._is_unwanted(step.folder)):
                 for item in messages_in(step, whole=whole):
                     if isinstance(item, Found):
                         yield self._place_message(step, item)
@@ -77,6 +81,12 @@ class Labeller:
                         yield self._in_folder(None, as_folder(step))
                     else:
                         yield item
+
+    def _is_unwanted(self, folder: Folder) -> bool:
+        return self._role(folder) == "aside" and not self._is_sent(self._own + folder.names)
+
+    def _is_sent(self, names: tuple[str, ...]) -> bool:
+        return self._stated != "spam" and self._roles.is_sent(names)
 
     def _place_message(self, file: File, found: Found) -> Placed:
         is_mbox = not found.alone or (found.framed and self._is_named_like_folder(file))
@@ -87,7 +97,7 @@ class Labeller:
         else:
             placed = self._in_folder(found.entry, file.folder)
         if found.deleted:
-            return placed._replace(label=None, part="deleted")
+            return placed._replace(label=None, part="deleted", sent=False)
         # A label is older than a move to Junk, or than the user's word on a message that was picked out.
         if self._stated:
             heeded = not found.alone and self._roles.of_folder(self._own) not in ("spam", "ham", "aside")
@@ -113,8 +123,9 @@ class Labeller:
 
     def _in_folder(self, entry: Entry | None, folder: Folder) -> Placed:
         role = self._role(folder)
+        sent = self._is_sent(self._own + folder.names)
         loose = role is None and not folder.names and not self._stated  # beside the folders, in none
-        return Placed(entry, folder, role, None if loose else self._label(role))
+        return Placed(entry, folder, role, None if loose else self._label(role), sent=sent)
 
     def _by_gmail_labels(self, placed: Placed, labels: tuple[str, ...]) -> Placed:
         if not labels:
@@ -124,7 +135,8 @@ class Labeller:
         if self._stated == "spam" and role != "aside" and any(same_name(it, self._title) for it in labels):
             role, label, part = "spam", "spam", self._title  # the export of one label, given as spam
         known = role or ("kept" if placed.role == "kept" else None)
-        return Placed(placed.entry, placed.folder, known, label, part or "other labels", labels)
+        sent = self._is_sent(labels) and bool(placed.entry and marks.has_own_gmail_labels(placed.entry.raw))
+        return Placed(placed.entry, placed.folder, known, label, part or "other labels", labels, sent)
 
     def _label(self, role: Role | None) -> Label | None:
         if self._stated == "spam":

@@ -50,6 +50,13 @@ def is_folder_data(raw: bytes) -> bool:
     return b"FOLDER INTERNAL DATA" in raw[: limits.KIB] and b"\nX-IMAP" in _header(raw)
 
 
+def has_own_gmail_labels(raw: bytes) -> bool:
+    """Return whether the export wrote the Gmail labels. Labels below a Received field came from a sender."""
+    header = _header(raw)
+    match = _GMAIL_LABELS.search(header)
+    return match is not None and b"\nreceived:" not in header[: match.start()].lower()
+
+
 def gmail_labels(raw: bytes) -> tuple[str, ...]:
     match = _GMAIL_LABELS.search(_header(raw))
     if match is None:

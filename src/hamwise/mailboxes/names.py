@@ -71,16 +71,33 @@ def _usual_names() -> dict[tuple[str, ...], Role]:
     return {_words(name): role for role, text in lists.items() for name in re.split("[,\n]", text) if name}
 
 
-@lru_cache(_CACHED_NAMES)
-def usual_role(name: str) -> Role | None:
+def _own_words(name: str) -> tuple[str, ...]:
+    """Return the words of a name without the parent in a flattened path, such as `[Gmail].Spam`."""
     words = _words(name)
     if words[:1] in (("inbox",), ("gmail",), ("imap",)) and "/" in _folded(name):
-        words = words[1:] or words  # a flattened path, such as `[Gmail].Spam`
+        return words[1:] or words
+    return words
+
+
+@lru_cache(_CACHED_NAMES)
+def usual_role(name: str) -> Role | None:
+    """Return what a folder with this name usually holds, or None for a name that says nothing."""
+    words = _own_words(name)
     if role := _usual_names().get(words):
         return role
     if "spam" in words or "junk" in words:
         return "doubtful"
     return "kept" if "ham" in words else None
+
+
+@cache
+def _sent_names() -> frozenset[tuple[str, ...]]:
+    return frozenset(_words(name) for name in re.split("[,\n]", vocabulary.SENT) if name)
+
+
+@lru_cache(_CACHED_NAMES)
+def _is_sent_name(name: str) -> bool:
+    return _own_words(name) in _sent_names()
 
 
 def same_name(one: str, other: str) -> bool:
@@ -126,6 +143,20 @@ class Roles:
             elif usual and (role is None or usual in _OVERRULED_BY[role]):
                 role = usual
         return role
+
+    def is_sent(self, names: Sequence[str]) -> bool:
+        """Return whether mail in these nested folders, or with these labels, is the user's sent mail.
+
+        It is not if it is also in Junk, Trash or Drafts, or if the user said to skip it.
+        """
+        if not any(map(_is_sent_name, names)):
+            return False
+        for depth, name in enumerate(names, 1):
+            if self.given(names[:depth]) in ("aside", "spam"):
+                return False
+            if not _is_sent_name(name) and usual_role(name) in ("aside", "spam", "doubtful"):
+                return False
+        return True
 
     def of_labels(self, labels: Sequence[str]) -> tuple[Role | None, str]:
         """The role of a message with these Gmail labels, and the label that decided it."""

@@ -1,7 +1,7 @@
 """Work out what would be learned from some paths, and refuse where that would be a guess."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from hamwise.errors import InputError, UsageError
@@ -30,11 +30,17 @@ class Plan(NamedTuple):
     sources: tuple[Source, ...]
     names: FolderNames
 
-    def messages(self) -> Iterator[tuple[Entry, Label] | Skipped]:
-        """Read the paths again: spam first, then ham. Mail that came or went since makes `total` inexact."""
+    def messages(
+        self, on_sent: Callable[[Entry], object] | None = None
+    ) -> Iterator[tuple[Entry, Label] | Skipped]:
+        """Read the paths again, and yield each message to learn with its label.
+
+        `on_sent` is called with each message that the user sent. Those are not yielded, unless the user
+        named their folder as ham. Mail that came or went since the plan was made makes `total` inexact.
+        """
         roles = Roles(self.names)
         for source in self.sources:
-            lessons = Labeller(source, roles).lessons()
+            lessons = Labeller(source, roles).lessons(on_sent)
             if source.root.kind == "stream":
                 lessons = _unless_empty(source, lessons)
             yield from lessons
