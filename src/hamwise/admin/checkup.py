@@ -2,11 +2,11 @@
 
 import os
 import re
-import shlex
 import stat
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from hamwise.errors import StoreError
@@ -15,6 +15,7 @@ from hamwise.settings import SETTINGS_FILE, Settings
 from hamwise.store import STORE_FILE, Database, Model, Transaction, history, owners, senders
 from hamwise.store.audit import Recount
 from hamwise.store.sqlite import SQLite
+from hamwise.system import WINDOWS, shell_quote
 from hamwise.values import SITE, Status
 
 Level = Literal["ok", "warning", "failure"]
@@ -55,10 +56,12 @@ def _permissions(home: str, settings: Settings) -> list[Finding]:
     if not os.access(home, os.R_OK | os.X_OK):
         return [Finding("permissions", "failure", f"You may not read {home}. Run hamwise as its owner.")]
     paths = [entry.path for entry in os.scandir(home) if entry.name.endswith(".db") and entry.is_file()]
+    if WINDOWS:
+        return _windows_permissions(home, sorted(paths))
     store, toml = os.path.join(home, STORE_FILE), os.path.join(home, SETTINGS_FILE)
     found: list[tuple[Level, str]] = []
     for path in [home, *sorted(paths)]:
-        quoted, facts = shlex.quote(path), os.stat(path)
+        quoted, facts = shell_quote(path), os.stat(path)
         if not os.access(path, os.W_OK):
             level: Level = "failure" if path in (home, store) and not settings.store else "warning"
             found.append((level, f"You cannot write to {path}. As its owner, run: chmod u+w {quoted}"))
@@ -71,8 +74,20 @@ def _permissions(home: str, settings: Settings) -> list[Finding]:
     # Whoever may change the settings chooses the commands that the watcher runs.
     unsafe = 0o066 if re.search(r"//[^/]*:[^/]*@|password=", settings.store) else 0o022
     if os.path.exists(toml) and os.stat(toml).st_mode & unsafe:
-        found.append(("warning", f"{toml} is open to other accounts. Run: chmod go= {shlex.quote(toml)}"))
+        found.append(("warning", f"{toml} is open to other accounts. Run: chmod go= {shell_quote(toml)}"))
     return [Finding("permissions", *item) for item in found or [("ok", f"{home} is private to its owner.")]]
+
+
+def _windows_permissions(home: str, databases: list[str]) -> list[Finding]:
+    """Check the home on Windows, which has no mode bits. A user's profile is private to that user."""
+    found: list[tuple[Level, str]] = [
+        ("failure", f"{path} is read-only. Run: attrib -r {shell_quote(path)}")
+        for path in databases
+        if not os.access(path, os.W_OK)
+    ]
+    if not Path(home).resolve().is_relative_to(profile := Path.home().resolve()):
+        found.append(("warning", f"{home} is outside {profile}. Check that other accounts cannot open it."))
+    return [Finding("permissions", *item) for item in found or [("ok", f"{home} is in your own profile.")]]
 
 
 def _store(spam_filter: Filter) -> Finding:

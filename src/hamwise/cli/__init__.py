@@ -11,6 +11,7 @@ from hamwise.cli.output import complain
 from hamwise.cli.parser import build_parser
 from hamwise.errors import UsageError
 from hamwise.filter import cause_of
+from hamwise.system import WINDOWS
 
 _INTERRUPTED = 130
 _OBJECTS_BETWEEN_COLLECTIONS = (
@@ -24,8 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     args = argparse.Namespace(command=None)
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    _prepare_output()
     try:
         try:
             build_parser().parse_args(arguments, args)
@@ -56,6 +56,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2 if isinstance(error, UsageError) else 1
     finally:
         discard_unwritable()
+
+
+def _prepare_output() -> None:
+    """Make sure that any character can be printed. Windows would write pipes in its local code page."""
+    encoding = "utf-8" if WINDOWS and not os.environ.get("PYTHONIOENCODING") else None
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def discard_unwritable() -> None:

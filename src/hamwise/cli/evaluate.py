@@ -137,13 +137,12 @@ def _reserved(path: str | None) -> Iterator[None]:
     with _writing(path):
         held = os.open(path, os.O_WRONLY | os.O_CREAT, 0o666)  # kept open, or a pipe's reader would leave
     try:
-        yield
+        with open(held, "wb"):  # closed before the removal, as Windows cannot remove an open file
+            yield
     except BaseException:
-        if is_new and not os.fstat(held).st_size:
+        if is_new and not os.path.getsize(path):
             os.remove(path)
         raise
-    finally:
-        os.close(held)
 
 
 def _write(path: str, text: str) -> None:

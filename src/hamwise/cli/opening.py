@@ -10,6 +10,7 @@ from hamwise.cli.output import inform, progress
 from hamwise.cli.sources import SkipTally, skipped_lines
 from hamwise.errors import InputError, UsageError
 from hamwise.filter import Filter
+from hamwise.system import expand_paths
 from hamwise.values import ENGINES
 
 
@@ -31,7 +32,7 @@ def messages(paths: Sequence[str]) -> Iterator[tuple[bytes, str]]:
     if not paths and (not sys.stdin or sys.stdin.isatty()):
         raise UsageError("No mail was given. Name a message or mailbox, or send one to standard input.")
     skipped, found = SkipTally(), False
-    for item in mailboxes.read(paths or ["-"]):
+    for item in mailboxes.read(expand_paths(paths) or ["-"]):
         if isinstance(item, mailboxes.Skipped):
             skipped.add(item)
         else:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
+from hamwise.system import shell_quote
 from hamwise.values import printable
 
 Item = TypeVar("Item")
@@ -38,13 +39,11 @@ def inform(*lines: str) -> None:
 
 def command(args: argparse.Namespace, words: str, user: str | None = None) -> str:
     """A command to suggest. Without this one's home and user, it would act on another ledger."""
-    import shlex
-
     given = ["hamwise"]
     for flag, value in (("--home", args.home), ("--user", args.user if user is None else user)):
         if value:
             given += [f"{flag}={value}"] if value.startswith("-") else [flag, value]
-    return f"{shlex.join(given)} {words}"
+    return f"{' '.join(map(shell_quote, given))} {words}"
 
 
 def undo_hint(args: argparse.Namespace, batch: int | None) -> str:

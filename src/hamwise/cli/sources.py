@@ -6,6 +6,7 @@ from collections import Counter
 
 from hamwise.errors import UsageError
 from hamwise.mailboxes import FolderNames, Plan, Skipped, plan
+from hamwise.system import expand_paths
 from hamwise.values import LABELS, printable
 
 
@@ -47,7 +48,7 @@ def plan_from(args: argparse.Namespace) -> Plan:
     if args.paths and (word := args.paths[0]) in LABELS and not os.path.exists(word):
         raise UsageError(f"{word} does not exist. Did you mean --{word}?")
     names = FolderNames(tuple(args.spam_folder), tuple(args.ham_folder), tuple(args.skip_folder))
-    return plan(args.spam, args.ham, args.paths, names)
+    return plan(expand_paths(args.spam), expand_paths(args.ham), expand_paths(args.paths), names)
 
 
 def plan_lines(plan: Plan) -> list[str]:

@@ -1,7 +1,6 @@
 """Listen on, or connect to, `host:port` or the path of a Unix socket."""
 
 import errno
-import grp
 import os
 import re
 import socket
@@ -10,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from hamwise.errors import SettingsError
+from hamwise.system import WINDOWS
 
 _LOOPBACK = "127.0.0.1"
 _BACKLOG = 4096  # clients that wait their turn; the kernel may allow fewer
@@ -32,6 +32,8 @@ def parse(address: str) -> str | tuple[str, int]:
     if tcp and 0 < int(tcp[3]) < 2**16:
         return tcp[1] or tcp[2] or _LOOPBACK, int(tcp[3])
     if address.isprintable() and ":" not in address and ("/" in address or address.endswith(".sock")):
+        if WINDOWS:
+            raise SettingsError(f"{address[:200]!r} is a Unix socket, which Windows lacks. Write HOST:PORT.")
         return os.path.expanduser(address)
     raise SettingsError(
         f"{address[:200]!r} is not an address. Write HOST:PORT, such as 127.0.0.1:7830, "
@@ -79,6 +81,8 @@ def _bind_tcp(host: str, port: int, stack: ExitStack) -> list[socket.socket]:
 
 
 def _bind_unix(path: str, group: str, stack: ExitStack) -> list[socket.socket]:
+    import grp  # Windows has no such module
+
     _remove_if_dead(path)
     listener = stack.enter_context(socket.socket(socket.AF_UNIX))
     listener.bind(path)

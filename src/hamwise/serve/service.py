@@ -3,19 +3,22 @@
 import gc
 import logging
 import os
-import resource
 import socket
 from contextlib import ExitStack, suppress
 from functools import partial
 
+from hamwise.errors import SettingsError
 from hamwise.filter import Filter, read
+from hamwise.filter.history import remembering_in_background
 from hamwise.serve.addresses import listening, split
 from hamwise.serve.counters import FRONT_ENDS, Counters, FrontEnd
+from hamwise.serve.foreground import serve_until_stopped
 from hamwise.serve.supervisor import Supervisor
 from hamwise.serve.web import check_http
 from hamwise.serve.worker import work
 from hamwise.settings import Settings, find_home, load_settings
 from hamwise.settings.service import MAX_WORKERS
+from hamwise.system import WINDOWS
 
 DEFAULT_SPAMD = "127.0.0.1:783"  # where spamc and Exim look unless they are told otherwise
 
@@ -40,10 +43,14 @@ def run(
     folder = find_home(home)
     settings = load_settings(folder)
     addresses = _addresses((spamd, milter, http), settings)
+    if WINDOWS and addresses.keys() != {"http"}:
+        raise SettingsError(
+            "spamd and the milter need a Unix system, such as Linux. On Windows, use `serve --http ADDR`."
+        )
     if "http" in addresses:
         check_http()
     Filter(folder, settings=settings).close()  # finds a missing extra, and touches no store
-    count = workers or settings.service.workers or _cores()
+    count = 1 if WINDOWS else workers or settings.service.workers or _cores()
     group = settings.service.socket_group
     with ExitStack() as listeners:
         sockets = {
@@ -63,6 +70,11 @@ def run(
                 for listener in found:
                     listener.close()
 
+        if WINDOWS:  # it cannot fork, so this process is the one worker
+            with Filter(folder, settings=settings) as spam_filter, remembering_in_background(spam_filter):
+                spam_filter.refit_in_background()
+                serve_until_stopped(spam_filter, sockets["http"], ready)
+            return
         _prepare_to_fork()
         Supervisor(partial(work, folder, settings, sockets, Counters(count))).run(
             count, ready, refuse_newcomers
@@ -77,7 +89,7 @@ def _addresses(given: tuple[str, str, str], settings: Settings) -> dict[FrontEnd
 
 
 def _shown(name: FrontEnd, listener: socket.socket) -> str:
-    if listener.family == socket.AF_UNIX:
+    if listener.family not in (socket.AF_INET, socket.AF_INET6):
         return str(listener.getsockname())
     host, port = listener.getsockname()[:2]
     place = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
@@ -91,6 +103,8 @@ def _cores() -> int:
 
 def _prepare_to_fork() -> None:
     """What is loaded now is shared by the workers, and does not slow their first message."""
+    import resource  # Windows has no such module
+
     read(_WARM_UP)
     gc.freeze()
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]

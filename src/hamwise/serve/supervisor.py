@@ -9,9 +9,10 @@ from contextlib import suppress
 from typing import NoReturn
 
 from hamwise.filter import cause_of
+from hamwise.system import stop_signals
 
 GRACE_SECONDS = 30.0  # for the mail in hand; the systemd unit waits a little longer
-STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+STOP_SIGNALS = stop_signals()
 
 _LEAST_LIFE = 1.0  # seconds between starts of one worker, so that a fault at its start does not spin
 _LAST_WORDS = 5.0  # seconds after the grace, before a worker is killed

@@ -1,0 +1,48 @@
+"""What differs between Windows and Unix on the command line: quoting, wildcards and signals."""
+
+import os
+import sys
+from collections.abc import Iterable
+
+WINDOWS = sys.platform == "win32"
+
+_PLAIN_ON_WINDOWS = frozenset("_-+=:./\\~")  # besides letters and digits
+_SPECIAL_IN_POWERSHELL = frozenset("`$“”„")  # these keep their meaning between double quotes
+
+
+def shell_quote(word: str) -> str:
+    """Quote one word of a command that is printed for the user to run.
+
+    On Windows the result suits both cmd and PowerShell. Where they differ, as over `$`, it suits PowerShell.
+    """
+    if not WINDOWS:
+        import shlex
+
+        return shlex.quote(word)
+    if word and all(char.isalnum() or char in _PLAIN_ON_WINDOWS for char in word):
+        return word
+    escaped = "".join(f"`{char}" if char in _SPECIAL_IN_POWERSHELL else char for char in word)
+    backslashes = escaped[len(escaped.rstrip("\\")) :]  # unless doubled, they escape the closing quote
+    return '"' + escaped.replace('"', '""') + backslashes + '"'
+
+
+def expand_paths(paths: Iterable[str]) -> list[str]:
+    """Expand `~`, `*` and `?` in path arguments on Windows, whose shells leave that to the program."""
+    if not WINDOWS:
+        return list(paths)
+    import glob
+
+    # Square brackets stay as they are: `[Gmail].sbd` is a common name.
+    return [
+        match
+        for path in paths
+        for match in sorted(glob.glob(os.path.expanduser(path).replace("[", "[[]"))) or [path]
+    ]
+
+
+def stop_signals() -> list[int]:
+    """Return the signals that ask a long-running command to stop, of those that this system has."""
+    import signal
+
+    names = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+    return [getattr(signal, name) for name in names if hasattr(signal, name)]
