@@ -2,6 +2,7 @@
 
 import argparse
 import inspect
+import types
 import typing
 from collections.abc import Mapping
 from pathlib import Path
@@ -62,7 +63,8 @@ def settings(section, prefix=""):
         if hasattr(kind, "_fields"):
             yield from settings(kind, f"{prefix}{name}.")
         else:
-            yield f"setting {prefix}{name}: {kind.__name__}"
+            kinds = typing.get_args(kind) if isinstance(kind, types.UnionType) else [kind]
+            yield from (f"setting {prefix}{name}: {each.__name__}" for each in kinds)
 
 
 def surface():

@@ -2,6 +2,7 @@
 
 from typing import Annotated, NamedTuple
 
+from hamwise.settings.lists import ServerNames
 from hamwise.settings.rules import Rule, between
 
 _LINE = Rule(str.isprintable, "one line of text")
@@ -24,3 +25,4 @@ class Account(NamedTuple):
     trash_folder: Annotated[str, _LINE] = ""
     # At most ten minutes, as routers forget a connection that is silent for much longer.
     poll_seconds: Annotated[float, between(0.1, 600)] = 10
+    authserv_id: ServerNames = ""  # replaces `[lists]` for this account's mail

@@ -4,6 +4,7 @@ msgspec would do this, but importing it costs a delivery two starts of Python.
 """
 
 from collections.abc import Callable, Mapping
+from types import UnionType
 from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
 
 from hamwise.errors import SettingsError
@@ -39,6 +40,8 @@ def checked(value: object, kind: Any, key: str) -> Any:
     if origin is Literal:
         _require(isinstance(value, str) and value.lower() in arguments, key, "one of " + ", ".join(arguments))
         return str(value).lower()
+    if origin is UnionType:  # one value, or a list of them
+        return checked(value, arguments[isinstance(value, list)], key)
     if origin is tuple:
         if not isinstance(value, list):
             raise _wrong(key, "a list in [brackets]")

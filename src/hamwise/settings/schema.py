@@ -52,3 +52,8 @@ class Settings(NamedTuple):
     history: History = History()
     http: Http = Http()
     accounts: Mapping[str, Account] = {}
+
+    def for_account(self, name: str) -> "Settings":
+        """The settings for one IMAP account's mail. If it names its own server, only that one is believed."""
+        account = self.accounts.get(name)
+        return self._replace(lists=Lists(account.authserv_id)) if account and account.authserv_id else self

@@ -45,7 +45,7 @@ def doubt(reading: Reading, domain: str, settings: Lists) -> str:
     """Why the server does not vouch that the message is from this domain; "" if it does."""
     if not settings.has_server:
         return "no server is set to vouch for senders (`lists.authserv_id`)"
-    server = settings.authserv_id or "the server"
+    server = " or ".join(settings.server_names) or "the server"
     headers = _trusted(reading.authentication, settings)
     if not headers:
         return f"the message has no Authentication-Results from {server}"
@@ -80,15 +80,15 @@ def _aligned(checked: str, domain: str) -> bool:
 
 def _trusted(fields: tuple[bytes, ...], settings: Lists) -> list[Any]:
     """Our server's headers, with None for one that cannot be read: a forgery may lie below it."""
-    ours, found = settings.authserv_id.lower(), []
+    found = []
     for at, field in enumerate(fields):
         text = re.sub(rb"[\x80-\xff]", b"?", field).decode()  # authres takes only ASCII, even in a comment
         whole = len(field) < MAX_FIELD_BYTES  # cut short, example.org.evil.test could read as example.org
         if at == 0 and settings.trust_unnamed_header and _UNNAMED.match(text):
             return [_parsed(f"unnamed; {text}") if whole else None]
-        if ours and ours in text.lower():
+        if any(name.lower().lstrip("*") in text.lower() for name in settings.server_names):
             header = _parsed(text) if whole else None
-            if header is None or header.authserv_id == ours:
+            if header is None or settings.is_our_server(header.authserv_id):
                 found.append(header)
                 if not settings.trust_every_header:
                     break
