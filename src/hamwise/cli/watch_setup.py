@@ -34,7 +34,7 @@ def set_up(args: argparse.Namespace) -> None:
             raise InputError(
                 f"That account is already set up, as [accounts.{name}]. Edit it in the settings."
             )
-    secret = read_secret(account)
+    secret = read_secret(account, home)
     if re.search(rf"""\s['"]?{re.escape(secret)}(\\n)?['"]?(\s|;|$)""", account.password_command):
         raise InputError(
             "That command holds the password itself, which must not be written to the settings. "

@@ -11,6 +11,7 @@ from hamwise.errors import HamwiseError, SettingsError, missing_extra
 from hamwise.settings.accounts import Account
 
 try:
+    import truststore
     from imapclient import IMAPClient as IMAPClient
     from imapclient.exceptions import LoginError
 except ImportError:
@@ -32,12 +33,15 @@ class Unreachable(HamwiseError):
 
 def connect(account: Account, home: str) -> Any:
     """A `SettingsError` means that trying again would not help."""
-    return log_in(account, trust(account, home), read_secret(account))
+    return log_in(account, trust(account, home), read_secret(account, home))
 
 
-def read_secret(account: Account) -> str:
-    if bool(account.password_command) == bool(account.password_env):
-        raise SettingsError("Set either `password_command` or `password_env` for this account.")
+def read_secret(account: Account, home: str) -> str:
+    if sum(map(bool, (account.password_command, account.password_env, account.password_file))) != 1:
+        raise SettingsError("Set either `password_command`, `password_env` or `password_file`.")
+    if account.password_file:
+        with open(os.path.join(home, account.password_file), encoding="utf-8-sig") as file:
+            return file.readline().rstrip("\n")
     if account.password_env:
         if not (secret := os.environ.get(account.password_env)):
             raise SettingsError(
@@ -65,7 +69,11 @@ def read_secret(account: Account) -> str:
 def trust(account: Account, home: str) -> ssl.SSLContext:
     path = account.ca_file and os.path.join(home, os.path.expanduser(account.ca_file))
     try:
-        return ssl.create_default_context(cafile=path or None)
+        return (
+            ssl.create_default_context(cafile=path)
+            if path
+            else truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        )
     except OSError as error:
         cause = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
         raise SettingsError(f"Cannot use `ca_file` {path}: {cause}.") from None

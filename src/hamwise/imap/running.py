@@ -1,11 +1,12 @@
 """Keep each account watched: one thread and one lock each, and patience with the network."""
 
-import fcntl
 import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
+
+from filelock import FileLock, Timeout
 
 from hamwise.errors import HamwiseError, SettingsError, StoreError
 from hamwise.filter import Filter, cause_of
@@ -63,6 +64,7 @@ class _Run:
         self.failed = False
         # A copy of its own, as a first run waits for its refit while other accounts' refits go on behind.
         self._filter = spam_filter.for_user(spam_filter.user or None)
+        self._filter.settings = spam_filter.settings.for_account(name)
         self._name, self._account = name, account
         self._listener, self._stopping = listener, stopping
         self._once, self._dry_run = once, dry_run
@@ -137,17 +139,14 @@ class _Run:
 def _locked(home: str, login: str) -> Iterator[None]:
     """By login, not by name: two sections may describe one mailbox. The lock ends with the process."""
     path = os.path.join(home, f"watch-{digest(login.encode())}.lock")
+    lock = FileLock(path, mode=0o600)
     try:
-        descriptor = os.open(path, os.O_CREAT | os.O_RDWR, 0o600)
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise StoreError("Another `hamwise watch` is looking after this account. Stop it first.") from None
     except OSError as error:
         raise StoreError(f"Cannot create {path}: {error.strerror}. Make its folder writable.") from error
     try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise StoreError(
-                "Another `hamwise watch` is looking after this account. Stop it first."
-            ) from None
         yield
     finally:
-        os.close(descriptor)
+        lock.release()

@@ -26,3 +26,6 @@ class Account(NamedTuple):
     # At most ten minutes, as routers forget a connection that is silent for much longer.
     poll_seconds: Annotated[float, between(0.1, 600)] = 10
     authserv_id: ServerNames = ""  # replaces `[lists]` for this account's mail
+    password_file: Annotated[str, _LINE] = ""
+    password_keyring: bool = False
+    ignore_folders: tuple[Annotated[str, _LINE], ...] = ()
