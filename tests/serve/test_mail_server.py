@@ -1,6 +1,8 @@
 """Postfix, hamwise and Dovecot, set up by the shipped snippets."""
 
 import re
+import shutil
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
@@ -15,31 +17,34 @@ from hamwise.mailboxes.vocabulary import TRASH
 
 
 class Site(NamedTuple):
+    home: Path
+    port: int
     service: Service
     postfix: postfix.Postfix
     dovecot: dovecot.Dovecot
 
 
-@pytest.fixture(scope="module")
-def site(module_home):
+@pytest.fixture(scope="module", params=dovecot.VERSIONS)
+def site(request, _trained_once, tmp_path_factory):
+    home = shutil.copytree(_trained_once, tmp_path_factory.mktemp("site") / "home")
     need_root("Postfix")
     with open_folder() as folder:
         spamd, port, milter = folder / "spamd.sock", free_port(), f"127.0.0.1:{free_port()}"
         places = {"/run/hamwise": folder, "127.0.0.1:7831": milter, "127.0.0.1:783,": f"127.0.0.1:{port},"}
-        (module_home / "hamwise.toml").write_text(snippet("hamwise.toml", places))
+        (home / "hamwise.toml").write_text(snippet("hamwise.toml", places))
         with (
-            started(module_home, spamd=spamd, group=dovecot.GROUP) as service,
-            dovecot.running(spamd, port) as mailboxes,
+            started(home, spamd=spamd, group=dovecot.GROUP) as service,
+            dovecot.running(spamd, port, request.param) as mailboxes,
             postfix.running(milter, mailboxes.lmtp) as smtp,
         ):
-            yield Site(service, smtp, mailboxes)
+            yield Site(home, port, service, smtp, mailboxes)
             assert not re.search("Error|Fatal|Panic|non-zero exit", mailboxes.log())
 
 
 @pytest.fixture
-def lessons(module_home):
+def lessons(site):
     def spam_and_ham(user):
-        with hamwise.open(module_home, user) as spam_filter:
+        with hamwise.open(site.home, user) as spam_filter:
             return spam_filter.status()[:2]
 
     return spam_and_ham
@@ -136,6 +141,40 @@ def test_one_connection_carries_several_messages_from_a_non_ascii_sender(site):
     delivered = site.dovecot.awaited("gus@example.org", 3)
     assert [sum(copy.endswith(raw) for copy in delivered) for raw in mails] == [1, 1, 1]
     assert [len(stamps(copy)) for copy in delivered] == [1, 1, 1]
+
+
+def test_dovecot_lda_files_spam_as_lmtp_does(site):
+    for raw in (clear_spam(), clear_ham()):
+        site.dovecot.deliver_by_lda(raw, "ida@example.org")
+    [spam], [ham] = (site.dovecot.messages("ida@example.org", folder) for folder in ("Junk", "INBOX"))
+    assert (stamps(spam), stamps(ham)) == ([b"spam"], [b"ham"])
+
+
+# Files the spam of one sender, and anything that is stamped ham.
+OWN_RULES = """require ["fileinto", "mailbox"];
+if anyof (exists "X-Wanted", header :matches "X-Hamwise" "ham;*") { fileinto :create "Mine"; }
+"""
+
+
+def folders_after_own_rules(mailboxes, user):
+    mailboxes.set_own_rules(user, OWN_RULES)
+    for raw in (clear_ham(), b"X-Wanted: yes\n" + numbered(clear_spam(), 1), clear_spam()):
+        mailboxes.deliver(raw, user)
+    return {name: sorted(map(stamps, mailboxes.messages(user, name))) for name in ("INBOX", "Mine", "Junk")}
+
+
+def test_a_users_own_rules_see_the_stamp_and_all_mail_but_spam(site):
+    found = folders_after_own_rules(site.dovecot, "jo@example.org")
+    assert found == {"INBOX": [], "Mine": [[b"ham"]], "Junk": [[b"spam"], [b"spam"]]}
+
+
+def test_a_users_own_rules_can_be_put_before_the_filing_of_spam(site):
+    version = site.dovecot.version
+    manual = (Path(__file__).parents[2] / "docs/server.md").read_text(encoding="utf-8")
+    [after] = re.findall(rf"(?s)# Dovecot {version}\n(.*?\n}}\n)", manual)
+    with dovecot.running(site.service.spamd, site.port, version, "stamp-only.sieve", after) as mailboxes:
+        found = folders_after_own_rules(mailboxes, "kit@example.org")
+    assert found == {"INBOX": [], "Mine": [[b"ham"], [b"spam"]], "Junk": [[b"spam"]]}
 
 
 def test_mail_is_delivered_whole_while_the_service_is_down():

@@ -5,26 +5,28 @@ import shutil
 import smtplib
 import subprocess
 from contextlib import contextmanager
+from pathlib import Path
 
 from support.postfix import crlf
-from support.programs import eventually, free_port, need
+from support.programs import eventually, free_port, lacking, need
 from support.service import PATIENCE, need_root, open_folder, snippet
 
 PASSWORD = "made-up"
 GROUP = "mail"  # stands in for the group `hamwise`; the mail processes are not otherwise in it
 
-_SCRIPTS = ("deliver.sieve", "learn-spam.sieve", "learn-ham.sieve")
-_SETTINGS = """
-base_dir = {folder}/run
-state_dir = {folder}/state
-log_path = {folder}/log
-protocols = imap lmtp
-listen = 127.0.0.1
-ssl = no
+VERSIONS = ("2.3", "2.4")
+
+_ROOT_OF_2_4 = Path("/opt/dovecot-2.4")  # made by .ci/dovecot-2.4
+# Runs a command in that folder. The mounts let it see the test's files, and end with the process.
+_CHROOT = """set -e
+for path in /dev /tmp /etc/passwd /etc/group; do mount --rbind $path "$0$path"; done
+exec chroot "$0" "$@"
+"""
+_SCRIPTS = ("deliver.sieve", "file-spam.sieve", "learn-spam.sieve", "learn-ham.sieve")
+_SETTINGS_OF = {
+    "2.3": """
 disable_plaintext_auth = no
-postmaster_address = postmaster@example.org
 mail_location = maildir:~/Maildir
-mail_fsync = never
 passdb {{
   driver = static
   args = password={password}
@@ -33,6 +35,37 @@ userdb {{
   driver = static
   args = uid=nobody gid=nogroup home={folder}/mail/%u
 }}
+plugin {{
+  sieve = ~/.dovecot.sieve
+}}
+""",
+    "2.4": """dovecot_config_version = 2.4.0
+dovecot_storage_version = 2.4.0
+auth_allow_cleartext = yes
+mail_driver = maildir
+mail_home = {folder}/mail/%{{user}}
+mail_path = ~/Maildir
+mail_uid = nobody
+mail_gid = nogroup
+passdb static {{
+  password = {password}
+}}
+userdb static {{
+}}
+sieve_script personal {{
+  path = ~/.dovecot.sieve
+}}
+""",
+}
+_SETTINGS = """
+base_dir = {folder}/run
+state_dir = {folder}/state
+log_path = {folder}/log
+protocols = imap lmtp
+listen = 127.0.0.1
+ssl = no
+postmaster_address = postmaster@example.org
+mail_fsync = never
 service imap-login {{
   chroot =
   inet_listener imap {{
@@ -58,8 +91,9 @@ namespace inbox {{
 class Dovecot:
     """Any name is a user. The folder `Discarded` is Trash by its special use alone."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, version):
         self.folder = folder
+        self.version = version
         self.port = free_port()
         self.lmtp = folder / "run/lmtp"
 
@@ -69,6 +103,25 @@ class Dovecot:
     def deliver(self, message, user):
         with smtplib.LMTP(str(self.lmtp), local_hostname="localhost", timeout=PATIENCE) as lmtp:
             lmtp.sendmail("sender@example.net", user, crlf(message))
+
+    def deliver_by_lda(self, message, user):
+        command = ["/usr/lib/dovecot/dovecot-lda", "-c", self.folder / "dovecot.conf", "-d", user]
+        subprocess.run(self.command(*command), input=message, check=True, timeout=PATIENCE)
+
+    def command(self, program, *arguments):
+        """The command line that runs one of the programs of this version."""
+        if self.version == "2.3":
+            return [need(program), *arguments]
+        if not _ROOT_OF_2_4.exists():
+            lacking("Dovecot 2.4 is not unpacked: run .ci/dovecot-2.4")
+        return ["unshare", "--mount", "sh", "-c", _CHROOT, _ROOT_OF_2_4, program, *arguments]
+
+    def set_own_rules(self, user, script):
+        """Give the user a Sieve script of their own."""
+        home = self.folder / "mail" / user
+        home.mkdir()
+        shutil.chown(home, "nobody")
+        (home / ".dovecot.sieve").write_text(script)
 
     def messages(self, user, folder="INBOX"):
         """As they are on disk."""
@@ -99,39 +152,43 @@ class Dovecot:
             client.noop()
 
 
-def install_snippets(folder, spamd, port):
+def install_snippets(folder, spamd, port, version="2.3", deliver="deliver.sieve"):
     """As docs/server.md says. Returns the text to add to Dovecot's settings."""
-    places = {
-        "/etc/dovecot/hamwise": folder,
-        "/run/hamwise/spamd.sock": spamd,
-        "/usr/bin/spamc": need("spamc"),
-    }
+    places = {"/etc/dovecot/hamwise": folder, "/run/hamwise/spamd.sock": spamd}
+    if version == "2.3":
+        places["/usr/bin/spamc"] = need("spamc")
     places["-d 127.0.0.1 -p 783"] = f"-d 127.0.0.1 -p {port}" if port else f"-U {spamd}"
     folder.mkdir()
     for name in (*_SCRIPTS, "hamwise-spamc"):
-        (folder / name).write_text(snippet(name, places), encoding="utf-8")
+        text = snippet(deliver if name == "deliver.sieve" else name, places)
+        (folder / name).write_text(text, encoding="utf-8")
     (folder / "hamwise-spamc").chmod(0o755)
-    return snippet("dovecot.conf", {**places, "groups = hamwise": f"groups = {GROUP}"})
+    name = "dovecot.conf" if version == "2.3" else "dovecot-2.4.conf"
+    return snippet(name, {**places, "groups = hamwise": f"groups = {GROUP}"})
 
 
 @contextmanager
-def running(spamd=None, port=None):
-    """`spamd` is the socket for lessons, open to `GROUP`. `port` is where deliveries get their verdict."""
+def running(spamd=None, port=None, version="2.3", deliver="deliver.sieve", more=""):
+    """`spamd` is the socket for lessons, open to `GROUP`. `port` is where deliveries get their verdict.
+
+    `deliver` is the snippet that runs at delivery, and `more` is added to the settings.
+    """
     need_root("Dovecot")
-    program = need("dovecot")
     with open_folder() as folder:
-        dovecot, settings = Dovecot(folder), folder / "dovecot.conf"
+        dovecot, settings, scripts = Dovecot(folder, version), folder / "dovecot.conf", folder / "hamwise"
         (folder / "mail").mkdir()
         shutil.chown(folder / "mail", "nobody")
-        shipped = install_snippets(folder / "hamwise", spamd, port) if spamd else ""
-        settings.write_text(_SETTINGS.format(folder=folder, port=dovecot.port, password=PASSWORD) + shipped)
+        own = (_SETTINGS_OF[version] + _SETTINGS).format(folder=folder, port=dovecot.port, password=PASSWORD)
+        shipped = install_snippets(scripts, spamd, port, version, deliver) if spamd else ""
+        settings.write_text(own + shipped + more.replace("/etc/dovecot/hamwise", str(scripts)))
         if spamd:
-            subprocess.run([need("sievec"), "-c", settings, folder / "hamwise"], check=True)
+            subprocess.run(dovecot.command("sievec", "-c", settings, scripts), check=True)
         (folder / "log").touch()
-        with subprocess.Popen([program, "-F", "-c", settings]) as process:
+        (folder / "log").chmod(0o666)  # dovecot-lda writes to it as the mail's owner
+        with subprocess.Popen(dovecot.command("dovecot", "-F", "-c", settings)) as process:
             try:
                 eventually(lambda: "starting up" in dovecot.log() or process.poll() is not None)
-                assert process.poll() is None
+                assert f"Dovecot v{version}." in dovecot.log()
                 yield dovecot
             finally:
                 process.terminate()

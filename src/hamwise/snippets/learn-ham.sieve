@@ -9,8 +9,13 @@ if environment :is "imap.mailbox" "Junk" {
 # From here on the message is the user's: if it goes back to Junk, that is a lesson.
 removeflag "$HamwiseFiled";
 
-# An upload does not say where it comes from, so only the stamp can tell that it was in Junk.
-if allof (environment :is "imap.cause" "APPEND", not header :matches "X-Hamwise" "spam;*") {
+# An upload does not say where it comes from, so only the mark of hamwise, SpamAssassin or rspamd
+# can tell that it was in Junk.
+if allof (
+  environment :is "imap.cause" "APPEND",
+  not header :matches "X-Hamwise" "spam;*",
+  not header :is ["X-Spam-Flag", "X-Spam"] "yes"
+) {
   stop;
 }
 

@@ -1,7 +1,7 @@
 # Teaches what a user moves to Junk: /etc/dovecot/hamwise/learn-spam.sieve
 require ["vnd.dovecot.pipe", "copy", "imap4flags"];
 
-# `hamwise watch` marks what it files itself. Its own verdict is no lesson.
+# `hamwise watch` sets this flag on the mail that it files, so that hamwise does not learn its own verdicts.
 if not hasflag "$HamwiseFiled" {
   pipe :copy "hamwise-spamc" ["-L", "spam"];
 }
