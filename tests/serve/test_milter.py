@@ -18,9 +18,10 @@ from hamwise.serve import milter_wire
 
 
 @contextmanager
-def behind_postfix(home):
+def behind_postfix(home, more="header_checks =\n"):
+    """By default Postfix's own removal of forged stamps is off, so that the milter's is what is tested."""
     milter = f"127.0.0.1:{free_port()}"
-    with postfix.running(milter) as smtp, serving(home, "--milter", milter):
+    with postfix.running(milter, more=more) as smtp, serving(home, "--milter", milter):
         yield smtp
 
 
@@ -40,6 +41,25 @@ def test_forged_stamps_go_and_ours_comes_first(smtp):
     assert b"X-Spam-Flag" not in delivered
     assert delivered.index(b"X-Hamwise") < delivered.index(b"Received")
     assert delivered.endswith(raw)
+
+
+def test_a_flood_of_forged_stamps_does_not_stop_the_mail_and_ours_comes_first(smtp):
+    smtp.send(b"X-Hamwise: ham\nX-Spam-Flag: NO\n" * 12_000 + clear_spam(), "ann@example.org")
+    [delivered] = smtp.delivered()
+    assert stamps(delivered)[0] == b"spam"
+    assert delivered.endswith(clear_spam())
+
+
+def test_with_the_whole_snippet_no_forged_stamp_is_left_but_an_attached_message_keeps_its_own(home):
+    forged = b"X-Hamwise: spam\nx-hamwise : spam;\n folded\n" * 12_000
+    attached = b"X-Hamwise: unsure\n" + clear_ham()
+    parts = b"--b\nX-Hamwise: part\nContent-Type: message/rfc822\n\n" + attached + b"\n--b--\n"
+    forwarded = b"Subject: Fwd\nContent-Type: multipart/mixed; boundary=b\n\n" + parts
+    with behind_postfix(home, more="") as smtp:
+        smtp.send(forged + clear_ham(), "ann@example.org")
+        assert [*map(stamps, smtp.delivered())] == [[b"ham"]]
+        smtp.send(forwarded, "ann@example.org")
+        assert smtp.delivered()[0].endswith(parts)
 
 
 def test_messages_on_one_connection_are_kept_apart_whatever_the_senders_alphabet(smtp):

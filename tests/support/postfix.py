@@ -96,8 +96,8 @@ class Postfix:
 
 
 @contextmanager
-def running(milter, lmtp=None):
-    """Mail for example.org goes to the socket `lmtp`, or without it into one Maildir."""
+def running(milter, lmtp=None, more=""):
+    """Mail for example.org goes to the socket `lmtp`, or without it into one Maildir. `more` is settings."""
     need_root("Postfix")
     program = need("postfix")
     with open_folder() as folder:
@@ -107,7 +107,7 @@ def running(milter, lmtp=None):
         shutil.chown(folder / "data", "postfix")
         shutil.chown(folder / "mail", 65534)
         transport = f"lmtp:unix:{lmtp}" if lmtp else "virtual"
-        shipped = snippet("postfix.cf", {"127.0.0.1:7831": milter})
+        shipped = snippet("postfix.cf", {"127.0.0.1:7831": milter}) + more
         (folder / "etc/main.cf").write_text(_MAIN.format(folder=folder, transport=transport) + shipped)
         (folder / "etc/master.cf").write_text(_MASTER.format(port=postfix.port))
         for path in (folder / "etc").iterdir():

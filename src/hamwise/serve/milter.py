@@ -1,4 +1,7 @@
-"""One conversation with a mail server, which lasts an SMTP session and may carry many messages."""
+"""The milter front end: judge each message of an SMTP session, and have the mail server stamp it.
+
+The mail server opens one connection for each SMTP session. `milter_wire.py` has the packets' formats.
+"""
 
 import asyncio
 import logging
@@ -12,8 +15,9 @@ from hamwise.serve.spool import Spool
 from hamwise.settings.service import Milter
 from hamwise.values import Verdict
 
-# Seconds. The mail server is silent while a sender uploads, and a slow sender must not escape by that.
-SESSION_PATIENCE = 7200.0
+# Seconds that the mail server may stay silent within a session. It is silent while a sender uploads, and a
+# message passes unjudged once the milter hangs up, so this is far longer than any upload (a judgement).
+SESSION_TIMEOUT = 7200.0
 
 _OUR_FIELDS = (STAMP.lower().encode(), SPAM_FLAG.lower().encode())
 
@@ -21,12 +25,12 @@ log = logging.getLogger("hamwise")
 
 
 class _Mail:
-    """A message as it arrives, put together as it will be delivered."""
+    """Collects one message from its packets, in the form in which it will be delivered."""
 
     def __init__(self, client: wire.Client, room: int) -> None:
         self.spool = Spool(room)
         self.recipients: set[str] = set()
-        self.forged: Counter[bytes] = Counter()
+        self.forged: Counter[bytes] = Counter()  # how many incoming fields have the names of our stamps
         self._in_header = True
         if client.address:
             self.spool.write(wire.received_line(client))
@@ -37,8 +41,9 @@ class _Mail:
 
     def add_field(self, name: bytes, line: bytes) -> None:
         if name in _OUR_FIELDS:
-            self.forged[name] += 1
-        self.spool.write(line)
+            self.forged[name] += 1  # and left out, so that a flood of them cannot crowd out the real header
+        else:
+            self.spool.write(line)
 
     def add_body(self, data: bytes) -> None:
         self.spool.write(b"\r\n" + data if self._in_header else data)
@@ -46,18 +51,22 @@ class _Mail:
 
     @property
     def user(self) -> str:
+        """The only recipient, whose model judges the message. With several it is the site's model."""
         return next(iter(self.recipients)) if len(self.recipients) == 1 else ""
 
 
 class _Session:
+    """The state of one connection from the mail server."""
+
     def __init__(self, lanes: Lanes) -> None:
         self.mail: _Mail | None = None
         self._lanes = lanes
-        self._answered: frozenset[bytes] | None = None
+        self._answered: frozenset[bytes] | None = None  # the events that need a reply, once agreed
         self._client = wire.Client()
-        self._macros: dict[bytes, bytes] = {}  # those that came for the next event
+        self._macros: dict[bytes, bytes] = {}  # they are sent just before the event that they describe
 
     async def reply(self, command: bytes, data: bytes) -> bytes:
+        """Handle one packet, and return the reply to send, which may be empty."""
         if command == b"O":
             quarantine = bool(self._lanes.settings.milter.quarantine_cutoff)
             options, self._answered = wire.negotiate(data, quarantine=quarantine)
@@ -66,29 +75,29 @@ class _Session:
             raise wire.MilterError("it did not begin with an offer")
         macros, self._macros = self._macros, {}
         match command, self.mail:
-            case b"D", _:
+            case b"D", _:  # macros
                 self._macros = wire.macros(data)
-            case b"C", _:
+            case b"C", _:  # connect
                 self._client = wire.client(data)
-            case b"H", _:
+            case b"H", _:  # HELO
                 self._client = self._client._replace(helo=wire.first_string(data))
-            case b"M", _:
+            case b"M", _:  # MAIL FROM
                 self.end_mail()
                 if macros.get(b"{auth_authen}"):
                     return wire.ACCEPT
                 self.mail = _Mail(self._client, self._lanes.settings.service.max_message_bytes)
-            case b"R", _Mail() as mail:
+            case b"R", _Mail() as mail:  # RCPT TO
                 mail.add_recipient(wire.recipient(data))
-            case b"L", _Mail() as mail:
+            case b"L", _Mail() as mail:  # a header field
                 mail.add_field(*wire.field(data))
-            case b"B", _Mail() as mail:
+            case b"B", _Mail() as mail:  # a piece of the body
                 mail.add_body(data)
-            case b"E", _Mail() as mail:
+            case b"E", _Mail() as mail:  # the end of the message
                 mail.add_body(data)
                 return await self._finish(mail, macros.get(b"i", b"").decode(errors="replace"))
             case b"E", None:
                 return wire.ACCEPT
-            case b"A" | b"K", _:
+            case b"A" | b"K", _:  # the message or the session is given up
                 self.end_mail()
         return wire.CONTINUE if command in self._answered else b""
 
@@ -106,7 +115,7 @@ class _Session:
 
 
 def action(verdict: Verdict, settings: Milter) -> bytes:
-    """Only what is spam anyway is ever stopped, however low these cut-offs are."""
+    """Tell the mail server to pass, hold or reject the message. Only spam is ever held or rejected."""
     if verdict.label == "spam":
         if 0 < settings.reject_cutoff <= verdict.probability:
             return wire.REJECT
@@ -116,6 +125,7 @@ def action(verdict: Verdict, settings: Milter) -> bytes:
 
 
 async def converse(lanes: Lanes, stopping: asyncio.Event, connection: Connection) -> None:
+    """Serve one connection until the mail server ends it, or the service stops between two messages."""
     session, pending = _Session(lanes), bytearray()
     try:
         while data := await connection.receive():
@@ -127,7 +137,7 @@ async def converse(lanes: Lanes, stopping: asyncio.Event, connection: Connection
                     return
                 if reply := await session.reply(command, data):
                     await connection.send(reply)
-                    connection.start_over(SESSION_PATIENCE)
+                    connection.start_over(SESSION_TIMEOUT)
                 if command == b"E":
                     if stopping.is_set():
                         return

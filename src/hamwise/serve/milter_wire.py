@@ -1,4 +1,7 @@
-"""The milter protocol, as functions on bytes. Names and addresses stay bytes: senders choose them."""
+"""Encode and decode the packets of the milter protocol, with no I/O.
+
+Host names and header fields stay bytes, because a sender can put anything in them.
+"""
 
 import re
 import struct
@@ -11,13 +14,18 @@ from hamwise.mail.stamp import Stamp
 VERSION = 6
 LENGTH_BYTES = 4
 MAX_PACKET_BYTES = 2 * MIB  # a packet holds one header field (100 KB in Postfix) or 64 KB of body
+# Postfix searches the header again for each deletion, and panics and defers the mail after about 10,000.
+# A message gains one stamp for each server that it passes, so 100 is a generous judgement.
+MAX_DELETED_FIELDS = 100
 
 _OLDEST_VERSION = 2
-_EDIT_HEADER, _QUARANTINE, _CHOOSE_MACROS = 0x01 | 0x10, 0x20, 0x100
-_NOT_SENT = {b"U": 0x100, b"T": 0x200, b"N": 0x40}  # events of no use to us
-_NOT_ANSWERED = {b"C": 0x1000, b"H": 0x2000, b"R": 0x8000, b"L": 0x80, b"B": 0x80000}  # saves round trips
-_ANSWERED = frozenset(bytes([letter]) for letter in b"CHMRTULNB")
-_MACROS = {2: b"{auth_authen}", 5: b"i"}  # by stage: MAIL, and the end of the message
+_EDIT_HEADER, _QUARANTINE, _CHOOSE_MACROS = 0x01 | 0x10, 0x20, 0x100  # the actions that a milter asks for
+# The protocol bits that ask the mail server not to send an event that hamwise does not use,
+_NOT_SENT = {b"U": 0x100, b"T": 0x200, b"N": 0x40}
+# and those that ask it not to wait for a reply to an event, which saves a round trip.
+_NOT_ANSWERED = {b"C": 0x1000, b"H": 0x2000, b"R": 0x8000, b"L": 0x80, b"B": 0x80000}
+_ANSWERED = frozenset(bytes([letter]) for letter in b"CHMRTULNB")  # the events that need a reply otherwise
+_MACROS = {2: b"{auth_authen}", 5: b"i"}  # the login at MAIL, and the queue id at the end of the message
 _NOT_IN_HELO = re.compile(rb'[\0- \x7f<>()\\";@]')  # Postfix writes "?" for these
 
 
@@ -26,7 +34,7 @@ class MilterError(Exception):
 
 
 class Client(NamedTuple):
-    """Who is at the other end of the SMTP session."""
+    """The SMTP client that is sending the mail."""
 
     host: bytes = b"unknown"
     address: bytes = b""
@@ -43,7 +51,7 @@ QUARANTINE = packet(b"q", b"hamwise took it for spam\0")
 
 
 def first_packet(data: bytes | bytearray) -> tuple[bytes, bytes, int] | None:
-    """The command, its data, and how many bytes they took; None until all of it is there."""
+    """Return the first packet's command, data and total length, or None if it is still incomplete."""
     if len(data) < LENGTH_BYTES:
         return None
     length = int.from_bytes(data[:LENGTH_BYTES])
@@ -56,11 +64,12 @@ def first_packet(data: bytes | bytearray) -> tuple[bytes, bytes, int] | None:
 
 
 def options(version: int, actions: int, protocol: int, macros: bytes = b"") -> bytes:
+    """Return the packet with which either side opens a session."""
     return packet(b"O", struct.pack(">III", version, actions, protocol) + macros)
 
 
 def negotiate(offer: bytes, *, quarantine: bool) -> tuple[bytes, frozenset[bytes]]:
-    """Our answer to the mail server's offer, and the events to which it will then expect `CONTINUE`."""
+    """Return the answer to the mail server's opening offer, and the events that will then need a reply."""
     if len(offer) < 12:
         raise MilterError("the offer is cut short")
     version, actions, protocol = struct.unpack_from(">III", offer)
@@ -79,11 +88,13 @@ def first_string(data: bytes) -> bytes:
 
 
 def macros(data: bytes) -> dict[bytes, bytes]:
+    """Decode a packet of macros, which are the mail server's named values, such as the queue id."""
     strings = data[1:].split(b"\0")
     return dict(zip(strings[::2], strings[1::2], strict=False))
 
 
 def client(data: bytes) -> Client:
+    """Decode the packet that announces a new SMTP connection."""
     host, _, rest = data.partition(b"\0")
     family, address = rest[:1], first_string(rest[3:])
     if family == b"6":
@@ -97,23 +108,30 @@ def recipient(data: bytes) -> str:
 
 
 def field(data: bytes) -> tuple[bytes, bytes]:
-    """A header field's name in lower case, and its line."""
+    """Decode a header packet into the field's lower-case name and its whole line."""
     name, _, value = data.partition(b"\0")
     return name.rstrip().lower(), b"%s: %s\r\n" % (name, value.removesuffix(b"\0"))
 
 
 def received_line(sender: Client) -> bytes:
-    """As much as hamwise reads of the line that the mail server adds, and hides from its milters."""
+    """Rebuild the Received line that the mail server adds but does not show to milters.
+
+    With it, the milter finds the same tokens as training later finds in the delivered copy.
+    """
     helo = _NOT_IN_HELO.sub(b"?", sender.helo or sender.host)
     return b"Received: from %s (%s [%s]) by localhost\r\n" % (helo, sender.host, sender.address)
 
 
 def restamp(stamps: Sequence[Stamp], present: Mapping[bytes, int]) -> bytes:
-    """Delete the fields of these names, the last first as the rest are renumbered, and put ours on top."""
+    """Return the packets that delete incoming fields with the stamps' names, and put the stamps on top.
+
+    `present` counts the message's fields by lower-case name. Only the first `MAX_DELETED_FIELDS` of a name
+    are deleted, from the last to the first, because each deletion renumbers the fields below it.
+    """
     edits: list[bytes] = []
     for name, value in reversed(stamps):
         key = name.encode()
-        for number in range(present.get(key.lower(), 0), 0, -1):
+        for number in range(min(present.get(key.lower(), 0), MAX_DELETED_FIELDS), 0, -1):
             edits.append(packet(b"m", struct.pack(">I", number) + key + b"\0\0"))
         if value:
             edits.append(packet(b"i", struct.pack(">I", 0) + b"%s\0%s\0" % (key, value.encode())))

@@ -1,4 +1,7 @@
-"""One conversation with a spamd client: a request, and its reply."""
+"""The spamd front end: answer the one request that a client, such as spamc or Exim, sends on a connection.
+
+`spamd_wire.py` has the formats of the requests and replies.
+"""
 
 import asyncio
 import ipaddress
@@ -26,6 +29,7 @@ log = logging.getLogger("hamwise")
 
 
 async def converse(lanes: Lanes, connection: Connection) -> None:
+    """Serve one connection. A request that cannot be served gets an error reply, and is logged."""
     try:
         await _answer(lanes, connection)
     except Refusal as refusal:
@@ -69,7 +73,11 @@ async def _answer(lanes: Lanes, connection: Connection) -> None:
 
 
 async def _receive(connection: Connection, request: Request, data: bytes, message: Spool) -> None:
-    """A message that is not exactly as long as was said is refused: its reply would replace it."""
+    """Read the request's message into `message`. `data` is what came together with the request's lines.
+
+    A message of another length than was announced is refused, because the client replaces its copy with
+    the reply, and would lose part of it.
+    """
     inflater = zlib.decompressobj() if request.compressed else None
     received = 0
     while True:
@@ -90,7 +98,7 @@ async def _receive(connection: Connection, request: Request, data: bytes, messag
 
 
 async def _inflate(inflater: "zlib._Decompress", data: bytes, message: Spool) -> None:
-    """Piece by piece, as a few bytes can stand for a thousand times as many."""
+    """Decompress `data` into `message` in small pieces, so that the size limit stops a zlib bomb early."""
     try:
         while piece := inflater.decompress(data, CHUNK_BYTES):
             message.write(piece)
@@ -104,6 +112,8 @@ async def _inflate(inflater: "zlib._Decompress", data: bytes, message: Spool) ->
 
 
 async def _send_stamped(connection: Connection, request: Request, message: Spool, delivery: Delivery) -> None:
+    """Send the stamped message, or for HEADERS only its header. The body is copied unchanged."""
+
     def stamped_header() -> tuple[bytes, int]:
         raw = message.read(0, MAX_HEADER_SEARCH_BYTES + CHUNK_BYTES)
         length = wire.header_length(raw)
@@ -122,6 +132,7 @@ async def _send_stamped(connection: Connection, request: Request, message: Spool
 
 
 async def _tell(lanes: Lanes, connection: Connection, request: Request, message: Spool) -> bool:
+    """Learn or forget the message, and return whether that changed the ledger."""
     if not _may_teach(connection.socket, lanes.settings.spamd.learn_from):
         raise Refusal(
             wire.NOPERM,
@@ -139,7 +150,10 @@ async def _tell(lanes: Lanes, connection: Connection, request: Request, message:
 
 
 def _may_teach(client: socket.socket, learn_from: tuple[str, ...]) -> bool:
-    """The protocol has no authentication, so whoever may teach can do so in any user's name."""
+    """Whether the client is on a Unix socket that is closed to others, or at an address in `learn_from`.
+
+    The protocol has no authentication, so whoever passes this check can teach in any user's name.
+    """
     if client.family == socket.AF_UNIX:
         return not os.stat(client.getsockname()).st_mode & stat.S_IWOTH
     peer = ipaddress.ip_address(client.getpeername()[0])

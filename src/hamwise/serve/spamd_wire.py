@@ -1,4 +1,4 @@
-"""The spamd protocol, as functions on bytes."""
+"""Parse the requests and build the replies of SpamAssassin's spamd protocol, with no I/O."""
 
 import re
 from typing import NamedTuple
@@ -6,14 +6,14 @@ from typing import NamedTuple
 from hamwise.limits import KIB, MAX_MESSAGE_BYTES, MIB
 from hamwise.values import LABELS, Label, Verdict, printable
 
-MAX_HEAD_BYTES = 8 * KIB  # a request's own lines; spamc's take about 100 bytes
+MAX_HEAD_BYTES = 8 * KIB  # the lines before a request's message; spamc sends about 100 bytes
 THRESHOLD = 5.0  # the score from which spamd's clients expect spam
 PONG = b"SPAMD/1.5 0 PONG\r\n"
 
 # The codes of sysexits.h.
 DATAERR, SOFTWARE, TEMPFAIL, PROTOCOL, NOPERM = 65, 70, 75, 76, 77
 
-_MAX_SCORE = 99.9  # Exim draws a sign for each point
+_MAX_SCORE = 99.9  # Exim's $spam_bar has a character for each point, so the score is bounded
 _OK = b"SPAMD/1.1 0 EX_OK\r\n"
 _VERBS = ("CHECK", "SYMBOLS", "REPORT", "REPORT_IFSPAM", "PROCESS", "HEADERS", "TELL", "PING", "SKIP")
 _FIRST_LINE = re.compile(rb"(%s) SPAMC/(\d{1,3})\.(\d{1,3})[ \t]*\r?\n" % "|".join(_VERBS).encode())
@@ -23,6 +23,8 @@ _END_OF_HEADER = re.compile(rb"\r\n\r\n|\n\n")
 
 
 class Refusal(Exception):
+    """A request cannot be served. The client is sent the code and the text."""
+
     def __init__(self, code: int, text: str) -> None:
         super().__init__(text)
         self.code = code
@@ -32,14 +34,22 @@ class Request(NamedTuple):
     verb: str
     version: tuple[int, int]
     user: str = ""
-    length: int | None = None  # on the wire; None means up to the end
+    length: int | None = None  # of the message as sent; None means until the client stops sending
     compressed: bool = False
-    label: Label | None = None  # to learn
+    label: Label | None = None  # what a TELL request teaches
     forget: bool = False
+
+    @property
+    def is_from_mail_server(self) -> bool:
+        """Whether a mail server asks while it receives the message, before it is delivered to anyone.
+
+        Exim and the shipped plug-ins for SpamAssassin and rspamd send REPORT in version 1.2. spamc does not.
+        """
+        return self.verb == "REPORT" and self.version < (1, 3)
 
 
 def parse_request(data: bytes) -> tuple[Request, int] | None:
-    """The request and where its message starts; None until its head is whole."""
+    """Return the request and the offset of its message, or None if its lines are still incomplete."""
     data = data[: MAX_HEAD_BYTES + 1]
     if first := _FIRST_LINE.match(data):
         request = Request(first[1].decode(), (int(first[2]), int(first[3])))
@@ -55,6 +65,7 @@ def parse_request(data: bytes) -> tuple[Request, int] | None:
 
 
 def _with_fields(request: Request, lines: bytes) -> Request:
+    """Add what the request's `Name: value` lines say."""
     fields: dict[str, str] = {}
     for line in lines.split(b"\n") if lines else ():
         name, colon, value = line.decode(errors="surrogateescape").partition(":")
@@ -75,7 +86,7 @@ def _with_fields(request: Request, lines: bytes) -> Request:
 
 
 def _with_lesson(request: Request, fields: dict[str, str]) -> Request:
-    """`remote` means services that collect reports, and hamwise talks to none."""
+    """Add what a TELL request teaches. `remote`, which means reporting to outside services, is ignored."""
     learn, forget = (
         "local" in re.split(r"[, ]+", fields.get(name, "").lower()) for name in ("set", "remove")
     )
@@ -93,7 +104,11 @@ def check_size(size: int) -> None:
 
 
 def score(verdict: Verdict) -> float:
-    """The log-odds, moved so that the cut-off is 5.0. Exim goes by the number, so it follows the label."""
+    """Express a verdict as a SpamAssassin score: the log-odds, shifted so that the spam cut-off is 5.0.
+
+    Exim looks only at the score, so it is 5.0 or more exactly when the label is spam, even where a sender
+    list overruled the model.
+    """
     points = round(verdict.log_odds - verdict.cutoff + THRESHOLD, 1)
     if verdict.label == "spam":
         return min(max(points, THRESHOLD), _MAX_SCORE)
@@ -103,12 +118,16 @@ def score(verdict: Verdict) -> float:
 
 
 def header_length(raw: bytes) -> int:
+    """Return the length of the message's header, with the empty line that ends it."""
     end = _END_OF_HEADER.search(raw)
     return end.end() if end else len(raw)
 
 
 def summary_reply(request: Request, verdict: Verdict, stamp: str) -> bytes:
-    """To the verbs that return no message. A report is the stamp: no clue leaves by an open port."""
+    """Build the reply to a verb that returns no message.
+
+    A report holds only the stamp. Clues would tell of a user's mail, and the port has no authentication.
+    """
     if request.verb == "CHECK":
         return _OK + _spam_line(request, verdict) + b"\r\n"
     if request.verb == "SYMBOLS":
@@ -121,18 +140,19 @@ def summary_reply(request: Request, verdict: Verdict, stamp: str) -> bytes:
 
 
 def message_reply(request: Request, verdict: Verdict, length: int) -> bytes:
-    """What goes before the `length` bytes of a stamped message or header."""
+    """Build the lines that go before the `length` bytes of a stamped message or header."""
     spam = _spam_line(request, verdict) if request.version >= (1, 3) else b""
     return _OK + _length_line(length) + spam + b"\r\n"
 
 
 def tell_reply(request: Request, changed: bool) -> bytes:
+    """Build the reply to a lesson, which says whether it changed the ledger."""
     did = b"DidRemove: local\r\n" if request.forget else b"DidSet: local\r\n"
     return _OK + (did if changed else b"") + b"\r\n"
 
 
 def refusal_reply(refusal: Refusal) -> bytes:
-    """No empty line follows: only the early end tells spamc that something is wrong."""
+    """Build an error reply. It has no closing empty line, as spamc notices an error only by that."""
     return b"SPAMD/1.0 %d %s\r\n" % (refusal.code, printable(str(refusal)).encode())
 
 
