@@ -33,7 +33,7 @@ def test_a_snippet_is_printed_byte_for_byte_in_any_locale(tmp_path):
 def test_only_a_snippet_can_be_printed(tmp_path):
     result = run(tmp_path, "snippets", "../__init__.py")
     assert (result.returncode, result.stdout) == (2, b"")
-    assert b"postfix.cf" in result.stderr
+    assert b"hamwise snippets --help" in result.stderr
 
 
 def test_procmail_files_spam_and_delivers_all_the_same_without_the_service(home):

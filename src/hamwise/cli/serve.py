@@ -58,10 +58,12 @@ def _print_snippet(args: argparse.Namespace) -> None:
 
 
 def _list_snippets(args: argparse.Namespace, names: list[str]) -> None:
-    """A snippet's first comment says what it is for, and ends with where it goes."""
+    """List each snippet with its first comment, which says what it is for and where it goes."""
     width = max(map(len, names))
     for name in names:
-        about = next(line[2:] for line in _text(name).splitlines() if line.startswith("# "))
+        about = next(
+            line.lstrip("#- ") for line in _text(name).splitlines() if line.startswith(("# ", "-- "))
+        )
         report(args, {"name": name, "about": about}, f"{name:<{width}}  {about}")
 
 
