@@ -36,3 +36,19 @@ def missing_extra(feature: str, extra: str) -> SettingsError:
     return SettingsError(
         f"{feature} needs the `{extra}` extra. In hamwise's source folder, run: pip install '.[{extra}]'"
     )
+
+
+def cause_of(error: BaseException) -> str:
+    """Describe any error in one line that is safe to log."""
+    if isinstance(error, HamwiseError):
+        return str(error)
+    if isinstance(error, KeyboardInterrupt):
+        return "Interrupted."
+    if isinstance(error, MemoryError):
+        return "There is not enough memory."
+    # Only where it happened: the text of an unforeseen error may quote the message.
+    trace = error.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    where = f" in {trace.tb_frame.f_globals.get('__name__')}, line {trace.tb_lineno}" if trace else ""
+    return f"A fault in hamwise ({type(error).__name__}{where}). Please report it."

@@ -6,17 +6,21 @@ importing `dataclasses` costs as much as starting Python.
 
 from collections.abc import Iterable, Mapping
 from itertools import chain
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 Label = Literal["spam", "ham"]
 Outcome = Literal["spam", "ham", "unsure", "error"]
 Rank = Literal["assumed", "filed", "stated"]
 ListKind = Literal["allow", "block"]
+# The way by which a batch came. `command` is a person at the command line, and `pipe` is one message on the
+# standard input of `hamwise train`, which may also be a server's rule.
+Origin = Literal["library", "command", "pipe", "bogofilter", "spamd", "http", "review", "watcher", "import"]
 EngineName = Literal["tuned", "bernoulli", "spamstamp"]
 
 LABELS: tuple[Label, ...] = ("ham", "spam")
 RANKS: tuple[Rank, ...] = ("assumed", "filed", "stated")  # lowest first
 LIST_KINDS: tuple[ListKind, ...] = ("allow", "block")
+ORIGINS: tuple[Origin, ...] = get_args(Origin)
 ENGINES: tuple[EngineName, ...] = ("tuned", "bernoulli", "spamstamp")
 
 SITE = ""  # the name of the model that belongs to no user
@@ -53,6 +57,10 @@ class Reading(NamedTuple):
     subject: str = ""
     authentication: tuple[bytes, ...] = ()  # the Authentication-Results fields, topmost first
     from_fields: tuple[bytes, ...] = ()  # undecoded: `senders` is read too leniently to be trusted
+    # Only for a message that is recalled from the history: the tokenizer that read it, and its verdict then.
+    tokenizer_version: int | None = None
+    delivered_as: Outcome | None = None
+    sender_name: str = ""  # the display name in From, cut short. For display only: anyone can write any name
 
 
 class Lesson(NamedTuple):
@@ -134,6 +142,7 @@ class Batch(NamedTuple):
     ham: int
     forgotten: int
     undone: bool
+    origin: str = ""  # an `Origin`, or "" for a batch from before these were recorded
 
 
 class Status(NamedTuple):

@@ -67,7 +67,10 @@ def test_one_lesson_changes_counts_weights_and_log_together_or_not_at_all(any_ho
                     assert failed
             assert (outward(spam_filter), spam_filter.log()) == before
         assert number > 1
-        assert (failed, change) == ([], hamwise.Change(2, relabelled=1))
+        # Only the upkeep that follows the commit may fail without an error: the lesson is stored by then.
+        assert change == hamwise.Change(2, relabelled=1)
+        assert (spam_filter.status()[:2], len(spam_filter.log())) == ((4, 2), 2)
+        assert spam_filter.classify(lessons(1)[0][0]).probability > 0.5
 
 
 @pytest.mark.parametrize("user", [None, "ann"])

@@ -66,13 +66,16 @@ def test_train_takes_the_first_lesson_after_an_own_move_for_an_echo(mailbox):
     assert [(record["known"], record["learned"]) for record in found] == [(1, 0), (0, 1)]
 
 
-def test_a_mark_holds_for_any_user_but_not_for_long_or_for_ham_or_in_bulk(home, monkeypatch):
-    raws = [spam() for _ in range(5)]
+def test_only_a_rules_first_spam_lesson_for_the_marks_owner_is_an_echo(home, monkeypatch):
+    raws = [spam() for _ in range(7)]
     with hamwise.open(home) as spam_filter:
         own_moves.mark(spam_filter.store, [read(raw).id for raw in raws], 600)
-        assert spam_filter.for_user("ann").learn(raws[0], "spam").known
-        assert spam_filter.learn(raws[1], "ham").learned
-        assert spam_filter.learn_all((raw, "spam") for raw in raws[2:4]).learned == 2
+        assert spam_filter.for_user("ann").learn(raws[0], "spam", origin="spamd").learned
+        assert spam_filter.learn(raws[0], "spam", origin="spamd").known
+        assert spam_filter.learn(raws[1], "ham", origin="spamd").learned
+        assert spam_filter.learn_all(((raw, "spam") for raw in raws[2:4]), origin="spamd").learned == 2
+        assert spam_filter.learn(raws[4], "spam").learned
+        assert spam_filter.learn(raws[5], "spam", origin="command").learned
         later = time.time() + 601
         monkeypatch.setattr(time, "time", lambda: later)
-        assert spam_filter.learn(raws[4], "spam").learned
+        assert spam_filter.learn(raws[6], "spam", origin="spamd").learned

@@ -112,13 +112,11 @@ def test_a_lesson_that_waits_for_the_store_holds_up_no_verdict(home, trained):
         assert b"DidSet: local" in rest_of(teacher)
 
 
-def test_a_lesson_takes_up_a_refit_that_a_stop_cut_short(home, trained):
+def test_the_service_resumes_a_refit_that_a_stop_cut_short(home, trained):
     with changing(trained.store, "") as model:
-        model.stale = model.seq = model.seq + 1
-    with serving(home) as service:
-        assert trained.status().needs_rebuild
-        assert service.teach(clear_spam(), "spam")
-    assert not trained.status().needs_rebuild
+        model.require_refit()
+    with serving(home):
+        eventually(lambda: not trained.status().needs_rebuild)
 
 
 def test_with_the_store_down_mail_passes_stamped_error_until_it_is_back(home):

@@ -101,7 +101,7 @@ def test_writers_in_many_threads_lose_no_update(store):
         with changing(store, "") as model:
             if not model.id:
                 model.create()
-            model.seq += 1
+            model.require_refit()
 
     with ThreadPoolExecutor(12) as threads:
         list(threads.map(step, range(60)))

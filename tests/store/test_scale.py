@@ -9,7 +9,8 @@ QUERIES = {
     "labels": lambda model: model.lessons.labels([f"{7:032x}"]),
     "the rarer class": lambda model: list(model.lessons.following(f"{7:032x}", "spam", 5)),
     "the first to go": lambda model: model.lessons.first_to_go("ham"),
-    "one change of a batch": lambda model: batches.revert(model, 1, 10, only=f"{7:032x}"),
+    "expired batches": lambda model: not batches.models_with_expired(model.sql, 90),
+    "one change of a batch": lambda model: batches.withdraw(model, 1, f"{7:032x}") or model.needs_refit,
 }
 
 
@@ -17,7 +18,7 @@ def steps(home, size, query):
     store, ticks = open_store(str(home)), []
     with changing(store, SITE) as model:
         model.create()
-        batch = batches.begin(model, "")
+        batch = batches.begin(model, "library", "")
         for number in range(size):
             label = "spam" if number == 3 else "ham"
             lesson = Lesson(f"{number:032x}", label, "stated", 0.0, False, 1, 1, ((), ("word",), ()))

@@ -42,7 +42,7 @@ def findings(spam_filter: Filter, command: Command) -> Iterator[Finding]:
             yield from _counts(models, command)
             yield from _weights(models, command)
             yield _balance(status, command)
-            yield _last_lesson(max((model.learned_at for model in models), default=0))
+            yield _last_lesson(max((model.row.learned_at for model in models), default=0))
             yield from _layers(sum(model.name != SITE for model in models), spam_filter.settings)
             yield from _lists(transaction, spam_filter.settings)
     except StoreError as error:

@@ -20,6 +20,7 @@ def define_log(parser: argparse.ArgumentParser) -> None:
 
 def define_undo(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("batch", type=whole_number, metavar="BATCH", help="its number, from `hamwise log`")
+    parser.add_argument("--redo", action="store_true", help="take back the undo of that batch")
     parser.set_defaults(run=_undo)
 
 
@@ -51,14 +52,15 @@ def _log(args: argparse.Namespace) -> None:
 
 def _undo(args: argparse.Namespace) -> None:
     with opened(args) as spam_filter:
-        change = spam_filter.undo(args.batch)
+        change = spam_filter.redo(args.batch) if args.redo else spam_filter.undo(args.batch)
     effects = (
         (change.forgotten, "forgotten"),
         (change.learned + change.relabelled + change.known, "put back as before"),
         (change.skipped, "left as a later batch has them"),
     )
     done = "; ".join(f"{counted(number, 'message')} {what}" for number, what in effects if number)
-    line = f"Undid batch {args.batch}: {done}." if done else f"Nothing of batch {args.batch} is left to undo."
+    did, do = ("Redid", "redo") if args.redo else ("Undid", "undo")
+    line = f"{did} batch {args.batch}: {done}." if done else f"Nothing of batch {args.batch} is left to {do}."
     report(args, change._asdict(), line)
 
 
@@ -74,7 +76,7 @@ def _forget(args: argparse.Namespace) -> None:
         else []
     )
     with opened(args) as spam_filter:
-        change = spam_filter.forget_ids([*args.id, *ids])
+        change = spam_filter.forget_ids([*args.id, *ids], origin="command")
     line = f"Forgot {counted(change.forgotten, 'message')}"
     line += f"; {change.skipped:,} had not been learned." if change.skipped else "."
     report(args, change._asdict(), line + undo_hint(args, change.batch))

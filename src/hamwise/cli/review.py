@@ -12,7 +12,6 @@ from hamwise.admin.access_keys import filter_for
 from hamwise.cli.opening import opened
 from hamwise.cli.output import inform, report
 from hamwise.filter import Filter
-from hamwise.filter.training.refitting import refit
 from hamwise.serve.counters import Counters
 from hamwise.serve.web import check_http, serve_http
 from hamwise.store import access
@@ -30,7 +29,7 @@ def _review(args: argparse.Namespace) -> None:
         spam_filter.refit_in_background()
         with socket.create_server(("127.0.0.1", 0)) as listener:
             asyncio.run(_serve(args, spam_filter, listener))
-        refit(spam_filter.store, spam_filter.model, spam_filter.on_refit)  # if an undo has left one due
+        spam_filter.refits.finish(spam_filter.model, spam_filter.on_refit)
 
 
 async def _serve(args: argparse.Namespace, spam_filter: Filter, listener: socket.socket) -> None:

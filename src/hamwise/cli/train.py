@@ -11,7 +11,7 @@ from hamwise.filter.parallel import read_all
 from hamwise.mail.mime import attached_messages
 from hamwise.mailboxes import Plan, Skipped
 from hamwise.mailboxes.entries import skipped as skip
-from hamwise.values import Change, Label
+from hamwise.values import Change, Label, Origin
 
 _MAX_PATHS_NOTED = 2
 
@@ -41,7 +41,8 @@ def _train(args: argparse.Namespace) -> int:
             inform(*sources.plan_lines(plan))
         skipped = sources.SkipTally()
         lessons = tracked(read_all(_messages(plan, skipped, attached=args.attached)), "Learning", plan.total)
-        change = spam_filter.learn_all(lessons, rank=plan.rank, note=_note(args))
+        origin: Origin = "pipe" if args.spam == ["-"] else "command"
+        change = spam_filter.learn_all(lessons, rank=plan.rank, note=_note(args), origin=origin)
         status = spam_filter.status()
 
     taken = change.learned + change.relabelled + change.known
@@ -87,6 +88,8 @@ def _summary(change: Change) -> str:
         line += f", relabelled {change.relabelled:,}"
     if change.known:
         line += f"; {change.known:,} already known"
+    if change.forgotten:
+        line += f"; dropped the {change.forgotten:,} oldest, to stay within `max_lessons`"
     return f"{line}."
 
 

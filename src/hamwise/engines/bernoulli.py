@@ -1,49 +1,64 @@
 """Naive Bayes in which every word of the vocabulary speaks, whether it is present or absent."""
 
 import math
+from collections.abc import Iterable
 
-from hamwise.engines.chain import Chain, Evidence
+from hamwise.engines.chain import ABSENT, Chain
+from hamwise.engines.interface import Engine, Evidence
 from hamwise.settings import Bernoulli
-from hamwise.values import ANY_COUNT, TokenGroups, every_token
+from hamwise.values import ANY_COUNT, Clue, TokenGroups, every_token
 
-ABSENT = "tokens that are absent"
-
-
-def chain(groups: TokenGroups, site: Evidence, personal: Evidence | None, settings: Bernoulli) -> Chain:
-    ratios: dict[str, float] = {}
-    # Start as if all of the site's vocabulary were absent, and take back the tokens that are present.
-    absent = _all_absent(site, settings)
-    for model in filter(None, (site, personal)):
-        for token in every_token(groups):
-            spam, ham = model.spam.get(token, 0), model.ham.get(token, 0)
-            if spam + ham >= settings.min_messages:
-                present = _log_share(ham, model.ham_lessons, settings) - _log_share(
-                    spam, model.spam_lessons, settings
-                )
-                ratios[token] = ratios.get(token, 0.0) + present
-                if model is site:
-                    absent.append(-absent_log_ratio(spam, ham, site, settings))
-    return Chain(list(ratios), list(ratios.values()), {ABSENT: math.fsum(absent)})
+_ABSENT_CANDIDATES = 500  # the commonest tokens, among which an explanation looks for telling absences
 
 
-def absent_log_ratio(spam: int, ham: int, site: Evidence, settings: Bernoulli) -> float:
-    """What it says that a token with these counts is missing."""
-    without_in_ham = _log_share(site.ham_lessons - ham, site.ham_lessons, settings)
-    return without_in_ham - _log_share(site.spam_lessons - spam, site.spam_lessons, settings)
+class BernoulliEngine(Engine):
+    needs_counts = True
 
+    def __init__(self, settings: Bernoulli) -> None:
+        self._smoothing, self._min_messages = settings.smoothing, settings.min_messages
 
-def _all_absent(site: Evidence, settings: Bernoulli) -> list[float]:
-    """Tokens with the same counts say the same, so this takes a term for each count, not for each token."""
-    terms = []
-    for (spam, ham), tokens in site.histogram().items():
-        if spam == ANY_COUNT:
-            terms.append(tokens * _log_share(site.ham_lessons - ham, site.ham_lessons, settings))
-        elif ham == ANY_COUNT:
-            terms.append(-tokens * _log_share(site.spam_lessons - spam, site.spam_lessons, settings))
-        elif spam + ham >= settings.min_messages:
-            terms.append(tokens * absent_log_ratio(spam, ham, site, settings))
-    return terms
+    def chain(self, groups: TokenGroups, site: Evidence, personal: Evidence | None) -> Chain:
+        ratios: dict[str, float] = {}
+        # Start as if all of the site's vocabulary were absent, and take back the tokens that are present.
+        absent = self._all_absent(site)
+        for model in filter(None, (site, personal)):
+            spam_counts, ham_counts = model.tokens.spam, model.tokens.ham
+            spam_lessons, ham_lessons = model.spam_lessons, model.ham_lessons
+            for token in every_token(groups):
+                spam, ham = spam_counts.get(token, 0), ham_counts.get(token, 0)
+                if spam + ham >= self._min_messages:
+                    present = self._log_share(ham, ham_lessons) - self._log_share(spam, spam_lessons)
+                    ratios[token] = ratios.get(token, 0.0) + present
+                    if model is site:
+                        absent.append(-self._absent_log_ratio(spam, ham, site))
+        return Chain(list(ratios), list(ratios.values()), {ABSENT: math.fsum(absent)})
 
+    def absent_clues(self, groups: TokenGroups, site: Evidence) -> Iterable[Clue]:
+        present = set(every_token(groups))
+        return (
+            Clue(token, False, self._absent_log_ratio(spam, ham, site), spam, ham)
+            for token, spam, ham in site.commonest(_ABSENT_CANDIDATES)
+            if token not in present and spam + ham >= self._min_messages
+        )
 
-def _log_share(count: int, lessons: int, settings: Bernoulli) -> float:
-    return math.log((count + settings.smoothing) / (lessons + 2 * settings.smoothing))
+    def _absent_log_ratio(self, spam: int, ham: int, site: Evidence) -> float:
+        """Return the log-ratio for the absence of a token with these counts."""
+        spam_lessons, ham_lessons = site.spam_lessons, site.ham_lessons
+        return self._log_share(ham_lessons - ham, ham_lessons) - self._log_share(
+            spam_lessons - spam, spam_lessons
+        )
+
+    def _all_absent(self, site: Evidence) -> list[float]:
+        """Return the log-ratios for a message with no tokens: one term for each row of the histogram."""
+        terms = []
+        for (spam, ham), tokens in site.histogram().items():
+            if spam == ANY_COUNT:
+                terms.append(tokens * self._log_share(site.ham_lessons - ham, site.ham_lessons))
+            elif ham == ANY_COUNT:
+                terms.append(-tokens * self._log_share(site.spam_lessons - spam, site.spam_lessons))
+            elif spam + ham >= self._min_messages:
+                terms.append(tokens * self._absent_log_ratio(spam, ham, site))
+        return terms
+
+    def _log_share(self, count: int, lessons: int) -> float:
+        return math.log((count + self._smoothing) / (lessons + 2 * self._smoothing))

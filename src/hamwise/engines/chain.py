@@ -1,43 +1,33 @@
 """The one formula: P(spam) = 1 / (1 + r0 * r1 * ... * rn), each ratio being P(. | ham) / P(. | spam)."""
 
 import math
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from hamwise.errors import InputError
-from hamwise.values import Histogram
 
-
-class Evidence(Protocol):
-    """What one model knows of the tokens in hand. A token that it has never seen is left out."""
-
-    spam_lessons: int
-    ham_lessons: int
-    spam: Counter[str]
-    ham: Counter[str]
-    mean: dict[str, float]
-
-    def histogram(self) -> Histogram: ...
+ABSENT = "tokens that are absent"  # the name of an adjustment
 
 
 class Chain(NamedTuple):
-    """The logarithms of the ratios after the prior's."""
+    """An engine's answer for one message: the logarithms of all the ratios but the prior's."""
 
     tokens: Sequence[str]
     log_ratios: Sequence[float]  # one for each of `tokens`
     adjustments: Mapping[str, float]  # links that belong to no one token, by what they stand for
 
     def log_odds(self, prior: float) -> float:
+        """Return the log-odds of spam, given its prior probability."""
         return 0.0 - math.fsum((log_r0(prior), *self.log_ratios, *self.adjustments.values()))
 
 
 def log_r0(prior: float) -> float:
+    """Return log(P(ham) / P(spam)), given P(spam)."""
     return math.log1p(-prior) - math.log(prior)
 
 
 def probability(log_odds: float) -> float:
-    """The one `exp`, taken on the side that cannot overflow."""
+    """Turn log-odds into a probability. The `exp` is taken on the side that cannot overflow."""
     small = math.exp(-abs(log_odds))
     return (1 if log_odds >= 0 else small) / (1 + small)
 

@@ -3,7 +3,8 @@
 import heapq
 import math
 
-from hamwise.engines.chain import Chain, Evidence
+from hamwise.engines.chain import Chain
+from hamwise.engines.interface import Engine, Evidence
 from hamwise.settings import Spamstamp
 from hamwise.values import TokenGroups, every_token
 
@@ -11,28 +12,35 @@ KNOWN_FROM = 5  # a word is unknown until bias * ham + spam reaches this
 MOST_SURE = 99  # no word is surer than 99 to 1, either way
 
 
-def chain(groups: TokenGroups, site: Evidence, personal: Evidence | None, settings: Spamstamp) -> Chain:
-    tokens = every_token(groups)
-    ratios = dict(_most_significant(tokens, site, settings))
-    if personal:
-        # What the user never taught is not unknown, as the site may know it: it says nothing here.
-        known = [token for token in tokens if _is_known(token, personal, settings)]
-        for token, ratio in _most_significant(known, personal, settings):
-            ratios[token] = ratios.get(token, 0.0) + ratio
-    return Chain(list(ratios), list(ratios.values()), {})
+class SpamstampEngine(Engine):
+    needs_counts = True
+
+    def __init__(self, settings: Spamstamp) -> None:
+        self._settings = settings
+
+    def chain(self, groups: TokenGroups, site: Evidence, personal: Evidence | None) -> Chain:
+        tokens = every_token(groups)
+        ratios = dict(_most_significant(tokens, site, self._settings))
+        if personal:
+            # A token that the user never taught is left out, not taken as unknown: the site may know it.
+            known = [token for token in tokens if _is_known(token, personal, self._settings)]
+            for token, ratio in _most_significant(known, personal, self._settings):
+                ratios[token] = ratios.get(token, 0.0) + ratio
+        return Chain(list(ratios), list(ratios.values()), {})
 
 
 def _is_known(token: str, model: Evidence, settings: Spamstamp) -> bool:
-    return settings.bias * model.ham.get(token, 0) + model.spam.get(token, 0) >= KNOWN_FROM
+    return settings.bias * model.tokens.ham.get(token, 0) + model.tokens.spam.get(token, 0) >= KNOWN_FROM
 
 
 def _most_significant(tokens: list[str], model: Evidence, settings: Spamstamp) -> list[tuple[str, float]]:
+    """Return the tokens whose ratios are furthest from 1, each with its log-ratio."""
     from fractions import Fraction  # slow to import, and only this engine needs it
 
     unknown = 1 / Fraction(str(settings.unknown)) - 1
     ranked = []
     for token in tokens:
-        spam, ham = model.spam.get(token, 0), model.ham.get(token, 0)
+        spam, ham = model.tokens.spam.get(token, 0), model.tokens.ham.get(token, 0)
         for_ham: float = unknown.numerator
         for_spam: float = unknown.denominator
         if _is_known(token, model, settings):

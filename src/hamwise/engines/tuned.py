@@ -4,7 +4,8 @@ from itertools import repeat
 from operator import add, mul
 
 from hamwise.engines.arow import BODY, HEADER, SOLO_TOKENS, inputs
-from hamwise.engines.chain import Chain, Evidence
+from hamwise.engines.chain import Chain
+from hamwise.engines.interface import Engine, Evidence
 from hamwise.values import TokenGroups, every_token
 
 SLOPE = 7.0  # log-odds for each unit of margin, fitted on real mail
@@ -18,23 +19,26 @@ BODY_ALLOWANCE = 0.3
 USER_SPEAKS, USER_DECIDES = 0.5, 0.85
 
 
-def chain(groups: TokenGroups, site: Evidence, personal: Evidence | None) -> Chain:
-    log_ratios, margins = _weigh(groups, site)
-    margin = sum(margins)
-    balance = BALANCE * ((site.spam_lessons + 1) ** -0.5 - (site.ham_lessons + 1) ** -0.5)
-    adjustments = {"balance of the lessons": balance}
-    if len(groups[HEADER]) >= SOLO_TOKENS:
-        floor = min(0.0, margin - margins[BODY] - BODY_ALLOWANCE)
-        adjustments["bound on the body's say for ham"] = max(0.0, floor - margin)
-    if personal:
-        margin += sum(adjustments.values())
-        own_ratios, own_margins = _weigh(groups, personal)
-        log_ratios, own = list(map(add, log_ratios, own_ratios)), sum(own_margins)
-        if own * margin < 0:
-            say = (abs(own) - USER_SPEAKS) / (USER_DECIDES - USER_SPEAKS)
-            adjustments["your lessons overrule the site's"] = -margin * min(1.0, max(0.0, say))
-    named = {what: -SLOPE * amount for what, amount in adjustments.items() if amount}
-    return Chain(every_token(groups), log_ratios, named)
+class TunedEngine(Engine):
+    needs_counts = False
+
+    def chain(self, groups: TokenGroups, site: Evidence, personal: Evidence | None) -> Chain:
+        log_ratios, margins = _weigh(groups, site)
+        margin = sum(margins)
+        balance = BALANCE * ((site.spam_lessons + 1) ** -0.5 - (site.ham_lessons + 1) ** -0.5)
+        adjustments = {"balance of the lessons": balance}
+        if len(groups[HEADER]) >= SOLO_TOKENS:
+            floor = min(0.0, margin - margins[BODY] - BODY_ALLOWANCE)
+            adjustments["bound on the body's say for ham"] = max(0.0, floor - margin)
+        if personal:
+            margin += sum(adjustments.values())
+            own_ratios, own_margins = _weigh(groups, personal)
+            log_ratios, own = list(map(add, log_ratios, own_ratios)), sum(own_margins)
+            if own * margin < 0:
+                say = (abs(own) - USER_SPEAKS) / (USER_DECIDES - USER_SPEAKS)
+                adjustments["your lessons overrule the site's"] = -margin * min(1.0, max(0.0, say))
+        named = {what: -SLOPE * amount for what, amount in adjustments.items() if amount}
+        return Chain(every_token(groups), log_ratios, named)
 
 
 def _weigh(groups: TokenGroups, model: Evidence) -> tuple[list[float], list[float]]:
@@ -42,7 +46,7 @@ def _weigh(groups: TokenGroups, model: Evidence) -> tuple[list[float], list[floa
     log_ratios: list[float] = []
     margins = []
     for group, k in zip(groups, inputs(groups), strict=True):
-        means = list(map(model.mean.get, group, repeat(0.0)))
+        means = list(map(model.tokens.mean.get, group, repeat(0.0)))
         log_ratios += map(mul, means, repeat(-SLOPE * k))
         margins.append(k * sum(means))
     return log_ratios, margins

@@ -21,11 +21,15 @@ def replay(
         store = SQLite(os.path.join(scratch, STORE_FILE), LEDGER, durable=False)
         try:
             with store.writing(SITE) as transaction:
-                model, teaching = Model(transaction, SITE), Teaching(settings, "evaluate")
+                model, teaching = (
+                    Model(transaction, SITE),
+                    Teaching(store, SITE, settings, "command", "evaluate"),
+                )
                 judges = [Judge(model, None, settings, engine) for engine in engines]
                 for reading, label in messages:
                     yield [judge.verdicts([reading])[0] for judge in judges]
                     if label:
                         teaching.learn(model, lesson_of(reading, label, "stated"))
+                        teaching.make_room(model)
         finally:
             store.close()

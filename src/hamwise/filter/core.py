@@ -11,25 +11,29 @@ from hamwise.engines.cutoffs import MIN_LESSONS
 from hamwise.errors import InputError
 from hamwise.filter.judging import Judge
 from hamwise.filter.reading import Message, read
-from hamwise.filter.training import teaching
-from hamwise.filter.training.refitting import HeadStart, refit
-from hamwise.filter.training.teaching import Teaching
+from hamwise.filter.training import undoing
+from hamwise.filter.training.refit_policy import Refits
+from hamwise.filter.training.teaching import Teaching, checked_rank, lesson_of
 from hamwise.filter.user_names import Names
 from hamwise.settings import Settings, find_home, load_settings
 from hamwise.store import Model, Transaction, audit, batches, changing, open_store
 from hamwise.store.history import History
-from hamwise.values import SITE, Batch, Change, Explanation, Label, Rank, Status, Verdict
+from hamwise.values import ORIGINS, SITE, Batch, Change, Explanation, Label, Origin, Rank, Status, Verdict
 
 Item = TypeVar("Item")
 
-_QUICK_REFIT = 500  # lessons; a service refits a model this small at once, in well under a second
-_LARGEST = 2**62
+_LARGEST = 2**62  # fits a database's integer
 
 
 class Filter:
     """A model and its ledger. Threads may share one; a new process opens its own.
 
     Failures raise `HamwiseError`. `docs/library.md` lists the methods that programs may rely on.
+
+    Args:
+        home: The folder of the store and settings. By default `HAMWISE_HOME`, or the platform's data folder.
+        user: The user whose layer is taught and consulted. By default there is only the site's model.
+        settings: Used instead of the home's settings file.
     """
 
     def __init__(
@@ -43,10 +47,10 @@ class Filter:
         self.settings = settings or load_settings(self.home)
         self.store = open_store(self.home, self.settings.store)
         self.history = History(self.home, self.settings)
+        self.refits = Refits(self.store, self.settings)
         self._names = Names(self.settings)
         self.user = self._names.user(user)
         self.on_refit: Callable[[], object] = lambda: None  # called for each lesson that a refit goes over
-        self._refit_later: Callable[[str], None] | None = None
         self._last_site: list[Model | None] = [None]  # in a list, so that `for_user` shares it
 
     def __enter__(self) -> Self:
@@ -56,11 +60,17 @@ class Filter:
         self.close()
 
     def close(self) -> None:
+        """Close the connections to the store. A `with` block does this for you."""
+        self.refits.close()
         self.store.close()
         self.history.close()
 
     def for_user(self, user: str | None) -> Self:
-        """The same store as another user sees it, or with None the site. It needs no closing."""
+        """Return the same store as another user sees it. The result needs no closing.
+
+        Args:
+            user: A name or mail address, or None for the site.
+        """
         other = copy.copy(self)
         other.user = self._names.user(user)
         return other
@@ -71,83 +81,167 @@ class Filter:
         return self.user if self.settings.users.layers else SITE
 
     def classify(self, message: Message, *, engine: str | None = None) -> Verdict:
+        """Judge a message. This teaches nothing, and is not kept in the history.
+
+        Args:
+            message: A whole message, as bytes or as a string.
+            engine: `tuned`, `bernoulli` or `spamstamp`, instead of the one in the settings.
+        """
         return self.classify_all([message], engine=engine)[0]
 
     def classify_all(self, messages: Iterable[Message], *, engine: str | None = None) -> list[Verdict]:
-        """All from one snapshot of the store."""
+        """Judge several messages from one snapshot of the store, and return their verdicts in order.
+
+        Args:
+            messages: Messages as for `classify`. All of them are read into memory.
+            engine: As for `classify`.
+        """
         readings = list(map(read, _several(messages)))
         with self.store.reading() as transaction:
             return self._judge(transaction, engine).verdicts(readings)
 
     def explain(self, message: Message, *, engine: str | None = None, top: int = 15) -> Explanation:
+        """Judge a message, and return the chain of ratios that adds up to the verdict.
+
+        Args:
+            message: As for `classify`.
+            engine: As for `classify`.
+            top: How many of the strongest clues to list. The others are summed.
+        """
         reading = read(message)
         with self.store.reading() as transaction:
             return self._judge(transaction, engine).explanation(reading, top)
 
-    def learn(self, message: Message, label: Label, *, rank: Rank = "stated", note: str = "learn") -> Change:
-        """One message as one batch. It is on disk, and counts for the next verdict, when this returns."""
-        lesson = teaching.lesson_of(read(message), label, rank)
-        return teaching.learn_all(self.store, self.model, Teaching(self.settings, note), [lesson])
+    def learn(
+        self,
+        message: Message,
+        label: Label,
+        *,
+        rank: Rank = "stated",
+        note: str = "learn",
+        origin: Origin = "library",
+    ) -> Change:
+        """Teach one message as one batch. It is on disk, and counts for the next verdict, when this returns.
+
+        Args:
+            message: As for `classify`.
+            label: `spam` or `ham`.
+            rank: As for `learn_all`.
+            note: As for `learn_all`.
+            origin: As for `learn_all`.
+        """
+        return self.learn_all([(message, label)], rank=rank, note=note, origin=origin)
 
     def learn_all(
-        self, messages: Iterable[tuple[Message, Label]], *, rank: Rank = "stated", note: str = "learn"
+        self,
+        messages: Iterable[tuple[Message, Label]],
+        *,
+        rank: Rank = "stated",
+        note: str = "learn",
+        origin: Origin = "library",
     ) -> Change:
-        """Any number as one batch, streamed. If it is cut short, doing it again finishes the job."""
-        lessons = (teaching.lesson_of(read(message), label, rank) for message, label in messages)
-        ahead = HeadStart()
-        batch = Teaching(self.settings, note, ahead)
-        return self._refitted(teaching.learn_all(self.store, self.model, batch, lessons), ahead)
+        """Teach any number of messages as one batch. If it is cut short, calling it again finishes the job.
 
-    def forget(self, message: Message, *, note: str = "forget") -> Change:
-        return self.forget_ids([read(message).id], note=note)
+        Every front end teaches through this method.
 
-    def forget_ids(self, ids: Iterable[str], *, note: str = "forget") -> Change:
-        batch, checked = Teaching(self.settings, note), [*map(_checked_id, _several(ids))]
+        Args:
+            messages: Pairs of a message and its label. They are streamed.
+            rank: How sure the labels are: `stated` by a person, `filed` in a folder, or `assumed`.
+                A lower rank never replaces a higher.
+            note: What the log shows for the batch.
+            origin: The front end that is teaching. Programs leave this as it is.
+        """
+        teaching = self._teaching(origin, note)
+        teaching.learn_all(lesson_of(read(message), label, rank) for message, label in messages)
+        self.refits.after_teaching(self.model, teaching, self.on_refit)
+        return teaching.change
+
+    def forget(self, message: Message, *, note: str = "forget", origin: Origin = "library") -> Change:
+        """Take a message out of the ledger and the history.
+
+        Args:
+            message: As for `classify`.
+            note: As for `learn_all`.
+            origin: As for `learn_all`.
+        """
+        return self.forget_ids([read(message).id], note=note, origin=origin)
+
+    def forget_ids(self, ids: Iterable[str], *, note: str = "forget", origin: Origin = "library") -> Change:
+        """Take several messages out of the ledger and the history, as one batch.
+
+        Args:
+            ids: Each message's `Verdict.id`.
+            note: As for `learn_all`.
+            origin: As for `learn_all`.
+        """
+        teaching, checked = self._teaching(origin, note), [*map(_checked_id, _several(ids))]
         self.history.forget(checked, self.user)
-        return self._refitted(teaching.forget_all(self.store, self.model, batch, checked))
+        teaching.forget_all(checked)
+        return self._refitted(teaching.change)
 
     def undo(self, batch: int) -> Change:
-        """Take back what a batch did, except where a later batch has changed the same message."""
-        return self._refitted(teaching.undo(self.store, self.model, batch))
+        """Take back what a batch did, except where a later batch has changed the same message.
+
+        Args:
+            batch: Its number, from `Change.batch` or the log.
+        """
+        return self._refitted(undoing.undo(self.store, self.model, batch))
+
+    def redo(self, batch: int) -> Change:
+        """Take back the undo of a batch, except where another batch has changed the same message since.
+
+        Args:
+            batch: The number that was given to `undo`.
+        """
+        return self._refitted(undoing.redo(self.store, self.model, batch))
 
     def rebuild(self) -> None:
-        """Fit the weights anew, which makes them independent of the order of teaching.
-
-        Counts that differ from the ledger's are put right first.
-        """
+        """Repair the counts, and fit the weights anew so that they do not depend on the order of teaching."""
         audit.repair(self.store, self.model)
-        more = True
-        while more:
-            with changing(self.store, self.model) as model:
-                model.stale = model.seq = model.seq + 1
-                more = teaching.expire(model, self.settings)
+        with changing(self.store, self.model) as model:
+            model.require_refit()
         self._refitted(Change())
         self.store.scrub()
 
+    def labels(self, ids: Iterable[str], *, rank: Rank = "assumed") -> dict[str, Label]:
+        """Return the labels of those messages that are in this user's ledger, by id.
+
+        Args:
+            ids: Each message's `Verdict.id`.
+            rank: Leave out the lessons of a lower rank than this.
+        """
+        wanted = list(_several(ids))
+        with self.store.reading() as transaction:
+            return Model(transaction, self.model).lessons.labels(wanted, checked_rank(rank))
+
     def log(self, limit: int = 20, *, before: int | None = None) -> list[Batch]:
-        """The newest batches, or the newest with a number below `before`."""
+        """Return the batches that can still be undone, the newest first.
+
+        Args:
+            limit: How many at most.
+            before: Only those with a lower number, to get the next page.
+        """
         up_to = _LARGEST if before is None else min(max(before - 1, 0), _LARGEST)
         with self.store.reading() as transaction:
             return batches.listed(Model(transaction, self.model), min(max(limit, 0), _LARGEST), up_to)
 
     def status(self) -> Status:
+        """Return what the model knows, and what it still needs."""
         with self.store.reading() as transaction:
             model, judge = Model(transaction, self.model), self._judge(transaction, None)
         lessons: dict[Label, int] = dict(zip(("spam", "ham"), judge.lessons, strict=True))
         return Status(
-            *(model.spam_lessons, model.ham_lessons, model.tokens),
+            *(model.spam_lessons, model.ham_lessons, model.row.tokens),
             *(self.store.name, self.model, self.settings.engine),
             missing={label: MIN_LESSONS - count for label, count in lessons.items() if count < MIN_LESSONS},
             cutoff=probability(judge.cutoff),
-            learned_at=model.learned_at or None,
+            learned_at=model.row.learned_at or None,
             needs_rebuild=model.needs_refit,
         )
 
     def refit_in_background(self) -> None:
-        """For a service: from now on a large model is refitted in a thread, after the call has returned."""
-        from hamwise.filter.training.background import Refits
-
-        self._refit_later = Refits(self.store).request
+        """Leave slow refits to a thread from now on, and resume any that were cut short. For services."""
+        self.refits.use_thread()
 
     def _judge(self, transaction: Transaction, engine: str | None) -> Judge:
         personal = Model(transaction, self.model) if self.model != SITE else None
@@ -156,14 +250,13 @@ class Filter:
         self._last_site[0] = site
         return Judge(site, personal, self.settings, engine, lists_of=self.user)
 
-    def _refitted(self, change: Change, ahead: HeadStart | None = None) -> Change:
-        if self._refit_later:
-            with self.store.reading() as transaction:
-                large = Model(transaction, self.model).size > _QUICK_REFIT
-            if large:
-                self._refit_later(self.model)
-                return change
-        refit(self.store, self.model, self.on_refit, ahead)
+    def _teaching(self, origin: Origin, note: str) -> Teaching:
+        if origin not in ORIGINS:
+            raise InputError(f"The origin is one of {', '.join(ORIGINS)}, not {origin!r:.40}.")
+        return Teaching(self.store, self.model, self.settings, origin, note)
+
+    def _refitted(self, change: Change) -> Change:
+        self.refits.after_change(self.model, change, self.on_refit)
         return change
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from hamwise.engines.chain import log_r0
+from hamwise.errors import cause_of
 from hamwise.filter.core import Filter
 from hamwise.store.history import GROUP, History, Row, to_row
 from hamwise.tokens import TOKENIZER_VERSION
@@ -39,8 +40,6 @@ def remembering_in_background(spam_filter: Filter) -> Iterator[None]:
     """For a service: verdicts are queued, and a thread writes them several at a time."""
     import logging
     import threading
-
-    from hamwise.filter.delivery import cause_of
 
     history, stopping = spam_filter.history, threading.Event()
     waiting = history.waiting = deque(maxlen=_MAX_WAITING)

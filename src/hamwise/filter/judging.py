@@ -4,15 +4,12 @@ import heapq
 import math
 from collections.abc import Iterable
 
-from hamwise.engines import bernoulli, cutoffs, spamstamp, tuned
-from hamwise.engines.chain import Chain, log_r0, probability
-from hamwise.errors import InputError
+from hamwise.engines import cutoffs, engine_named
+from hamwise.engines.chain import ABSENT, Chain, log_r0, probability
 from hamwise.filter.sender_lists.decisions import Ruling, rulings
 from hamwise.settings import Settings
 from hamwise.store import Model
-from hamwise.values import ENGINES, Clue, Explanation, Label, Reading, Verdict, every_token
-
-_ABSENT_CANDIDATES = 500  # the tokens whose absence could say most
+from hamwise.values import Clue, Explanation, Label, Reading, Verdict, every_token
 
 
 class Judge:
@@ -32,9 +29,8 @@ class Judge:
         self._personal = personal if personal and personal.size else None
         self._models = [model for model in (self._personal, site) if model]
         self._settings = settings
-        self._engine = engine or settings.engine
-        if self._engine not in ENGINES:
-            raise InputError(f"There is no engine {engine!r}. Choose from {', '.join(ENGINES)}.")
+        self._engine_name = engine or settings.engine
+        self._engine = engine_named(self._engine_name, settings)
 
     @property
     def lessons(self) -> tuple[int, int]:
@@ -50,13 +46,14 @@ class Judge:
         verdicts = []
         for reading, ruling in zip(readings, self._rulings(readings), strict=True):
             for model in self._models:
-                (model.load_means if self._engine == "tuned" else model.load)(every_token(reading.groups))
+                load = model.tokens.load if self._engine.needs_counts else model.tokens.load_means
+                load(every_token(reading.groups))
             verdicts.append(ruling.over(self._verdict(reading, self._chain(reading))))
         return verdicts
 
     def explanation(self, reading: Reading, top: int) -> Explanation:
         for model in self._models:
-            model.load(every_token(reading.groups))
+            model.tokens.load(every_token(reading.groups))
         chain = self._chain(reading)
         present = [
             Clue(token, True, ratio, *self._counts(token))
@@ -66,7 +63,7 @@ class Judge:
         clues = heapq.nlargest(top, [*present, *self._absent(reading)], key=lambda clue: abs(clue.log_ratio))
         adjustments = dict(chain.adjustments)
         if named_absent := [clue.log_ratio for clue in clues if not clue.present]:
-            adjustments[bernoulli.ABSENT] -= math.fsum(named_absent)
+            adjustments[ABSENT] -= math.fsum(named_absent)
         verdict, prior = self._verdict(reading, chain), log_r0(self._settings.prior)
         rest = 0.0 - math.fsum((verdict.log_odds, prior, *(clue.log_ratio for clue in clues)))
         weaker = len(present) + len(named_absent) - len(clues)
@@ -88,34 +85,24 @@ class Judge:
         return rulings(self._site.sql, self._lists_of, readings, self._settings.lists)
 
     def _chain(self, reading: Reading) -> Chain:
-        if self._engine == "bernoulli":
-            return bernoulli.chain(reading.groups, self._site, self._personal, self._settings.bernoulli)
-        if self._engine == "spamstamp":
-            return spamstamp.chain(reading.groups, self._site, self._personal, self._settings.spamstamp)
-        return tuned.chain(reading.groups, self._site, self._personal)
+        return self._engine.chain(reading.groups, self._site, self._personal)
 
     def _verdict(self, reading: Reading, chain: Chain) -> Verdict:
         log_odds, lessons = chain.log_odds(self._settings.prior), self.lessons
         cutoff, trained = cutoffs.spam_cutoff(*lessons, self._settings), cutoffs.is_trained(*lessons)
         label = cutoffs.outcome(log_odds, cutoff, self._settings) if trained else "unsure"
         reason = "model" if trained else "untrained"
-        return Verdict(label, probability(log_odds), log_odds, reason, self._engine, reading.id, cutoff)
+        return Verdict(label, probability(log_odds), log_odds, reason, self._engine_name, reading.id, cutoff)
 
     def _counts(self, token: str) -> tuple[int, int]:
         models = self._models
-        return sum(model.spam[token] for model in models), sum(model.ham[token] for model in models)
+        return sum(model.tokens.spam[token] for model in models), sum(
+            model.tokens.ham[token] for model in models
+        )
 
     def _absent(self, reading: Reading) -> Iterable[Clue]:
-        if self._engine != "bernoulli":
-            return ()
-        settings, present = self._settings.bernoulli, set(every_token(reading.groups))
         # A user may not read the site's vocabulary, which is other people's mail, beyond the words in hand.
-        candidates = self._site.commonest(_ABSENT_CANDIDATES) if self._sees_site else []
-        return (
-            Clue(token, False, bernoulli.absent_log_ratio(spam, ham, self._site, settings), spam, ham)
-            for token, spam, ham in candidates
-            if token not in present and spam + ham >= settings.min_messages
-        )
+        return self._engine.absent_clues(reading.groups, self._site) if self._sees_site else ()
 
     def _learned(self, reading: Reading) -> Label | None:
         labels = (model.lessons.labels([reading.id]).get(reading.id) for model in self._models)

@@ -5,11 +5,9 @@ from contextlib import closing, contextmanager
 from typing import NamedTuple
 
 from hamwise.filter.core import Filter
-from hamwise.filter.training import teaching
-from hamwise.store import Model
 from hamwise.store.recent import Entry, Recent
 from hamwise.store.watch import Place
-from hamwise.values import Batch, Change, Label, Reading, Verdict, opposite
+from hamwise.values import Batch, Change, Label, Reading, Verdict
 
 _NOTE = "review page"  # never the subject: the ledger outlasts the history
 _WATCHED = "watch:"
@@ -57,12 +55,8 @@ def reviewed(spam_filter: Filter, history: Recent, entries: list[Entry]) -> list
 
 def mark(spam_filter: Filter, entry: Entry, reading: Reading, label: Label) -> Change:
     """Teach the reviewer's own model: an administrator teaches the site, whoever the mail was for."""
-    lesson = teaching.lesson_of(reading, label, "stated")._replace(
-        correction=entry.label == opposite(label),  # the model may have moved on since that verdict
-        tokenizer_version=entry.tokenizer_version,  # if it is old, a later lesson refreshes the tokens
-    )
-    batch = teaching.Teaching(spam_filter.settings, _NOTE)
-    change = teaching.learn_all(spam_filter.store, spam_filter.model, batch, [lesson])
+    recalled = reading._replace(tokenizer_version=entry.tokenizer_version, delivered_as=entry.label)
+    change = spam_filter.learn(recalled, label, note=_NOTE, origin="review")
     with recent(spam_filter, write=True) as history:
         history.mark(entry, change.batch)
     _move(spam_filter, entry, label)
@@ -104,5 +98,4 @@ def _move(spam_filter: Filter, entry: Entry, label: Label) -> None:
 
 
 def _labels(spam_filter: Filter, entries: list[Entry]) -> dict[str, Label]:
-    with spam_filter.store.reading() as transaction:
-        return Model(transaction, spam_filter.model).lessons.labels([entry.id for entry in entries])
+    return spam_filter.labels(entry.id for entry in entries)

@@ -73,12 +73,12 @@ def strongest(spam_filter: Filter, limit: int) -> dict[Label, list[Telling]]:
         candidates = {
             label: _most_lopsided(list(sampled[label]), sampled, label, _CANDIDATES) for label in LABELS
         }
-        model.load([*candidates["ham"], *candidates["spam"]])
-    counts: dict[Label, Counter[str]] = {"spam": model.spam, "ham": model.ham}
+        model.tokens.load([*candidates["ham"], *candidates["spam"]])
+    counts: dict[Label, Counter[str]] = {"spam": model.tokens.spam, "ham": model.tokens.ham}
     sizes = {"spam": max(model.spam_lessons, 1), "ham": max(model.ham_lessons, 1)}
     return {
         label: [
-            Telling(token, model.spam[token], model.ham[token])
+            Telling(token, model.tokens.spam[token], model.tokens.ham[token])
             for token in _most_lopsided(candidates[label], counts, label, limit)
             if counts[label][token] / sizes[label] > counts[opposite(label)][token] / sizes[opposite(label)]
         ]

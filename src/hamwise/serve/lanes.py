@@ -80,10 +80,10 @@ class Lanes:
 
     def _teach(self, message: Spool, label: Label | None, user: str) -> bool:
         spam_filter, reading = self._filter.for_user(user), read(self._first_part(message))
-        if label:  # unlike `learn`, this takes up a refit that a stop cut short
-            change = spam_filter.learn_all([(reading, label)], note="spamd")
+        if label:
+            change = spam_filter.learn(reading, label, note="spamd", origin="spamd")
         else:
-            change = spam_filter.forget(reading, note="spamd")
+            change = spam_filter.forget(reading, note="spamd", origin="spamd")
         _log_message("spamd", lesson=label or "forget", id=reading.id, batch=change.batch, user=user)
         return bool(change.learned or change.relabelled or change.forgotten)
 

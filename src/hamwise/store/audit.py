@@ -4,14 +4,15 @@ from collections import Counter
 from collections.abc import Iterator
 
 from hamwise.store import Database, changing
-from hamwise.store.model import Model, buckets
+from hamwise.store.histogram import buckets
+from hamwise.store.model import Model
 from hamwise.values import every_token
 
 _PAGE = 20_000  # tokens
 
 
 def repair(store: Database, name: str) -> None:
-    """Counting takes a while, so writers are held up only once a snapshot has shown a difference."""
+    """Put the counts right. Counting is slow, so writers are held up only if a snapshot shows a fault."""
     with store.reading() as transaction:
         differs = Recount(Model(transaction, name)).differences()
     if differs:
@@ -42,19 +43,19 @@ class Recount:
         self._wrong = counts  # with what they should be
 
     def differences(self) -> list[str]:
-        """What is not as the ledger has it."""
+        """Name the sums that differ from the ledger's."""
         model = self._model
         wrong = {
             "the number of lessons": (model.spam_lessons, model.ham_lessons)
             != (self._lessons["spam"], self._lessons["ham"]),
             "the tokens' counts": self._wrong or self._surplus,
-            "the number of tokens": model.tokens != self._tokens,
+            "the number of tokens": model.row.tokens != self._tokens,
             "the histogram": dict(model.histogram()) != dict(self._histogram),
         }
         return [what for what, differs in wrong.items() if differs]
 
     def write(self) -> None:
-        """For a model under its lock. Its weights are then out of date."""
+        """Store the right sums, under the model's lock. Its weights then need a refit."""
         model, sql = self._model, self._model.sql
         sql.many("DELETE FROM tokens WHERE model = ? AND token = ?", ((model.id, t) for t in self._surplus))
         sql.many(
@@ -67,9 +68,7 @@ class Recount:
             "INSERT INTO histogram (model, spam, ham, tokens) VALUES (?, ?, ?, ?)",
             ((model.id, *bucket, tokens) for bucket, tokens in self._histogram.items()),
         )
-        model.spam_lessons, model.ham_lessons = self._lessons["spam"], self._lessons["ham"]
-        model.tokens = self._tokens
-        model.stale = model.seq = model.seq + 1
+        model.correct_totals(self._lessons["spam"], self._lessons["ham"], self._tokens)
 
     def _stored(self) -> Iterator[tuple[str, int, int]]:
         statement = "SELECT token, spam, ham FROM tokens WHERE model = ? AND token > ? ORDER BY token LIMIT ?"

@@ -50,6 +50,9 @@ class Transaction(Protocol):
     def many(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
         """Run a statement once for each row of parameters."""
 
+    def now(self) -> float:
+        """Return the database's time, in seconds since 1970. Hosts that share a store share this clock."""
+
     def lock(self, name: str) -> None:
         """For a writer: queue for a further lock, and hold it to the end."""
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from hamwise.store.database import DamagedError, Transaction
-from hamwise.values import Label, Lesson, TokenGroups
+from hamwise.values import RANKS, Label, Lesson, Rank, TokenGroups
 
 COLUMNS = ", ".join(Lesson._fields).replace("groups", "fields")
+PLACEHOLDERS = ", ".join("?" * len(Lesson._fields))
 _PAGE = 500
 _ANY_LABEL = "label IN ('ham', 'spam')"  # lets SQLite seek in the indexes that have the label first
 
@@ -45,9 +46,11 @@ class Lessons:
     def get(self, id: str) -> Lesson | None:
         return next(iter(self._select("id = ?", id)), None)
 
-    def labels(self, ids: list[str]) -> dict[str, Label]:
-        statement = f"SELECT id, label FROM lessons WHERE model = ? AND {_ANY_LABEL} AND id IN carray(?)"
-        return dict(self._sql.rows(statement, self._model, ids)) if ids else {}
+    def labels(self, ids: list[str], least: Rank = "assumed") -> dict[str, Label]:
+        """Return the labels of those of these messages that were learned with at least this rank."""
+        statement = "SELECT id, label, rank FROM lessons WHERE model = ? AND id IN carray(?)"
+        rows, ranks = self._sql.rows(statement, self._model, ids) if ids else [], RANKS[RANKS.index(least) :]
+        return {id: label for id, label, rank in rows if rank in ranks}
 
     def __iter__(self) -> Iterator[Lesson]:
         """All of them, in order of identity, a page at a time."""

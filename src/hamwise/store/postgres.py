@@ -90,6 +90,9 @@ class _Connection:
         if rows := list(rows):
             self._cursor.executemany(_translated(statement), rows)
 
+    def now(self) -> float:
+        return float(self.rows("SELECT extract(epoch FROM clock_timestamp())")[0][0])
+
     def lock(self, name: str) -> None:
         key = int.from_bytes(hashlib.sha256(f"hamwise {name}".encode()).digest()[:8], signed=True)
         self.rows("SELECT pg_advisory_xact_lock(CAST(? AS BIGINT))", key)

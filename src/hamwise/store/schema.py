@@ -3,8 +3,7 @@
 from hamwise.store.database import Schema
 
 _FORMAT_1 = (
-    # `seq` counts a model's changes. Its weights are out of date while `fitted` is below `stale`.
-    # `slot` says which pair of weights is in use: a refit, named in `claim`, fills the other.
+    # `store/model_row.py` and `store/refit_claim.py` describe the columns.
     """CREATE TABLE models (
         id {serial}, name {text} NOT NULL UNIQUE,
         spam BIGINT NOT NULL DEFAULT 0, ham BIGINT NOT NULL DEFAULT 0, tokens BIGINT NOT NULL DEFAULT 0,
@@ -54,4 +53,15 @@ _FORMAT_1 = (
     "CREATE TABLE own_moves (id {text} PRIMARY KEY, expires DOUBLE PRECISION NOT NULL) {clustered}",
 )
 
-LEDGER = Schema("ledger", int.from_bytes(b"hamw"), (_FORMAT_1,))
+_FORMAT_2 = (
+    "ALTER TABLE batches ADD COLUMN origin {text} NOT NULL DEFAULT ''",
+    "CREATE INDEX batches_by_time ON batches (time)",
+    # The lesson as it was before its batch was undone; NULL where there was none.
+    """CREATE TABLE undone_changes (
+        model INTEGER NOT NULL, batch BIGINT NOT NULL, seq BIGINT NOT NULL, id {text} NOT NULL,
+        label {text}, rank {text}, time DOUBLE PRECISION, correction INTEGER,
+        digest_version INTEGER, tokenizer_version INTEGER, fields {blob},
+        PRIMARY KEY (model, batch, seq))""",
+)
+
+LEDGER = Schema("ledger", int.from_bytes(b"hamw"), (_FORMAT_1, _FORMAT_2))

@@ -66,6 +66,9 @@ class _Connection:
     def many(self, statement: str, rows: Iterable[Sequence[Any]]) -> None:
         self.raw.executemany(statement, rows)
 
+    def now(self) -> float:
+        return time.time()
+
     def lock(self, name: str) -> None:
         """A writer has the whole file already."""
 

@@ -1,16 +1,14 @@
-import fcntl
-import os
 import subprocess
 
 import pytest
 from support import mail
 from support.programs import eventually
 
-from hamwise.cli.bogofilter import lessons, main
-from hamwise.cli.bogofilter.catch_up import LOCK_FILE, catch_up
+from hamwise.cli.bogofilter import main
 from hamwise.errors import StoreError
-from hamwise.filter import read
-from hamwise.store import Model
+from hamwise.filter import Filter, read
+from hamwise.filter.training import refit_policy, refit_process
+from hamwise.store import Model, refit_claim
 
 SPAM, HAM = mail.clear_spam(), mail.clear_ham()
 
@@ -42,7 +40,7 @@ def test_an_undo_flag_forgets_only_a_lesson_with_its_label(bogofilter, trained):
 
 def test_a_correction_holds_at_once_without_a_refit(bogofilter, home, trained, monkeypatch):
     trained.learn(SPAM, "spam")
-    monkeypatch.setattr(lessons, "refit", lambda *_: pytest.fail("it refitted"))
+    monkeypatch.setattr(refit_policy, "refit", lambda *_: pytest.fail("it refitted"))
     assert main(["-Sn", "-d", str(home), "-I", str(bogofilter.folder / "spam")]) == 0
     assert trained.classify(SPAM).label == "ham"
     assert not trained.status().needs_rebuild
@@ -59,10 +57,10 @@ def test_own_verdicts_are_assumed_lessons_that_the_user_overrules(bogofilter, tr
 
 
 def test_a_verdict_stands_if_it_cannot_be_learned(bogofilter, home, monkeypatch, capfd):
-    def refuse(*arguments):
+    def refuse(*arguments, **options):
         raise StoreError("The disk is full.")
 
-    monkeypatch.setattr(lessons, "learn", refuse)
+    monkeypatch.setattr(Filter, "learn_all", refuse)
     assert main(["-u", "-d", str(home), "-I", str(bogofilter.folder / "ham")]) == 1
     assert "The disk is full." in capfd.readouterr().err
 
@@ -96,12 +94,11 @@ def test_no_call_waits_for_a_large_refit_and_a_lost_one_is_started_again(
 ):
     started = []
     monkeypatch.setattr(subprocess, "Popen", lambda command, **options: started.append(command))
-    for flag in ("-s", "-S", "-n"):
-        assert main([flag, "-d", str(home), "-I", str(bogofilter.folder / "spam")]) == 0
-    assert len(started) == 2
-    with open(os.path.join(home, LOCK_FILE), "a") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        catch_up(str(home))
-        assert large.status().needs_rebuild
-    catch_up(str(home))
+    for flags, lapse, processes in ((("-s", "-S", "-n"), 1000, 1), (("-N",), -1, 2)):
+        monkeypatch.setattr(refit_claim, "LAPSE_SECONDS", lapse)
+        for flag in flags:
+            assert main([flag, "-d", str(home), "-I", str(bogofilter.folder / "spam")]) == 0
+        assert len(started) == processes
+    assert large.status().needs_rebuild
+    refit_process.main(*started[-1][-2:])
     assert not large.status().needs_rebuild

@@ -10,8 +10,10 @@ from support.stores import configure, tamper
 
 import hamwise
 from hamwise import Change, InputError
+from hamwise.admin import users
 from hamwise.filter import read
 from hamwise.filter.training import teaching
+from hamwise.store import Model
 from hamwise.values import LABELS, RANKS
 
 A, B, C = sample("ham")[:3]
@@ -100,7 +102,7 @@ def test_the_log_lists_batches_newest_first(trained):
     trained.learn(clear_spam(), "spam", note="by\x1b hand\n")
     trained.undo(trained.forget(A).batch)
     assert trained.forget(clear_ham()) == Change(skipped=1)
-    assert [(batch.number, *batch[2:]) for batch in trained.log()] == [
+    assert [(batch.number, *batch[2:7]) for batch in trained.log()] == [
         (3, "forget", 0, 0, 1, True),
         (2, "by hand", 1, 0, 0, False),
         (1, "learn", 40, 40, 0, False),
@@ -155,7 +157,7 @@ def test_once_forgetting_has_expired_nothing_of_the_message_is_in_the_files(tmp_
 def test_past_max_lessons_the_oldest_of_the_larger_class_go_with_their_tokens(tmp_path):
     ham, spam = lessons()[:12], lessons()[40:45]
     with configured(tmp_path, "max_lessons = 14") as spam_filter:
-        spam_filter.learn_all([*spam, *ham], rank="filed")
+        assert spam_filter.learn_all([*spam, *ham], rank="filed") == Change(1, learned=17, forgotten=3)
         spam_filter.rebuild()
         assert outward(spam_filter) == outward_of([*spam, *ham[3:]])
 
@@ -191,3 +193,67 @@ def test_undo_brings_back_what_a_batch_pushed_out(home, count):
         assert sum(spam_filter.status()[:2]) == 80
         spam_filter.undo(change.batch)
         assert outward(spam_filter) == before
+
+
+def test_lowering_max_lessons_makes_room_in_many_short_transactions(home, monkeypatch):
+    monkeypatch.setattr(teaching, "GROUP_LESSONS", 10)
+    sizes, save = [], Model.save
+    monkeypatch.setattr(Model, "save", lambda model: (sizes.append(model.size), save(model)))
+    with configured(home, "max_lessons = 30") as spam_filter:
+        assert spam_filter.learn(clear_spam(), "spam") == Change(2, learned=1, forgotten=51)
+        assert sizes[:6] == [71, 61, 51, 41, 31, 30]
+        assert not spam_filter.status().needs_rebuild
+
+
+@pytest.mark.parametrize("hindrance", ["many batches", "an idle user", "a clock that was ahead"])
+def test_forgotten_tokens_are_erased_by_the_first_lesson_after_undo_days(tmp_path, monkeypatch, hindrance):
+    now = [time.time()]
+    monkeypatch.setattr(time, "time", lambda: now[0])
+    with hamwise.open(tmp_path) as site:
+        owner = site.for_user("ann") if hindrance == "an idle user" else site
+        now[0] += (ahead := 3650 * 86_400 * (hindrance == "a clock that was ahead"))
+        for number in range(120 if hindrance == "many batches" else 1):
+            owner.learn(f"note {number}", "ham")
+        now[0] -= ahead
+        owner.learn(A, "ham")
+        owner.forget(A)
+        owner.undo(owner.learn(B, "ham").batch)
+        now[0] += 91 * 86_400
+        site.learn(C, "ham")
+    for table in ("changes", "undone_changes"):
+        assert tamper(tmp_path, f"SELECT id FROM {table} WHERE fields IS NOT NULL") == []
+
+
+def test_an_undo_can_be_taken_back_and_made_again(any_home):
+    with hamwise.open(any_home) as spam_filter:
+        spam_filter.learn_all(lessons(10))
+        before = outward(spam_filter)
+        batch = spam_filter.learn_all([(A, "spam"), (clear_spam(), "spam"), (clear_ham(), "ham")]).batch
+        after = outward(spam_filter)
+        assert spam_filter.redo(batch) == Change()
+        for _ in range(2):
+            assert spam_filter.undo(batch) == Change(forgotten=2, relabelled=1)
+            assert (outward(spam_filter), spam_filter.log()[0].undone) == (before, True)
+            assert spam_filter.redo(batch) == Change(batch, learned=2, relabelled=1)
+            assert (outward(spam_filter), spam_filter.log()[0].undone) == (after, False)
+
+
+def test_a_redo_leaves_what_was_taught_since_the_undo(empty):
+    batch = empty.learn_all([(A, "spam"), (B, "spam")]).batch
+    empty.undo(batch)
+    empty.learn(A, "ham")
+    assert empty.redo(batch) == Change(batch, learned=1, skipped=1)
+    assert [learned(empty, raw) for raw in (A, B)] == ["ham", "spam"]
+
+
+def test_a_user_who_is_removed_during_a_batch_keeps_none_of_it(empty, monkeypatch):
+    monkeypatch.setattr(teaching, "GROUP_LESSONS", 5)
+
+    def stream():
+        yield from lessons(4)
+        users.remove(empty, ["ann"])
+        yield from lessons(8)
+
+    with pytest.raises(InputError, match="ann was removed meanwhile"):
+        empty.for_user("ann").learn_all(stream())
+    assert users.listed(empty) == []

@@ -1,3 +1,4 @@
+import time
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
@@ -7,9 +8,10 @@ from support.models import lessons, outward, outward_of
 from support.programs import eventually
 
 import hamwise
-from hamwise.filter.training import teaching
-from hamwise.store import Model
+from hamwise.filter.training import teaching, upkeep
+from hamwise.store import Model, changing
 from hamwise.store.audit import Recount
+from hamwise.store.refit_claim import RefitClaim
 
 
 def meanwhile(spam_filter, action):
@@ -124,3 +126,52 @@ def test_first_training_in_groups_ends_as_a_rebuild_does(empty, other, monkeypat
         assert Recount(Model(transaction, "")).differences() == []
     empty.rebuild()
     assert outward(empty) == before
+
+
+def cut_short(spam_filter):
+    """Leave a refit due, as a process does that is killed after it has changed the ledger."""
+    with changing(spam_filter.store, spam_filter.model) as model:
+        model.require_refit()
+
+
+def test_a_service_resumes_every_refit_that_was_cut_short(trained):
+    ann = trained.for_user("ann")
+    ann.learn(clear_spam(), "spam")
+    cut_short(trained)
+    cut_short(ann)
+    trained.refit_in_background()
+    eventually(lambda: not (trained.status().needs_rebuild or ann.status().needs_rebuild))
+
+
+def test_the_next_lesson_resumes_a_refit_that_was_cut_short(trained):
+    cut_short(trained)
+    trained.learn(clear_spam(), "spam")
+    assert not trained.status().needs_rebuild
+
+
+def test_a_background_refit_that_raises_does_not_stop_the_next(trained, monkeypatch, caplog):
+    failures, refit = [MemoryError()], upkeep.refit
+
+    def failing_once(store, name, tick):
+        def fail():
+            if failures:
+                raise failures.pop()
+
+        return refit(store, name, fail)
+
+    monkeypatch.setattr(upkeep, "refit", failing_once)
+    monkeypatch.setattr(upkeep, "LAPSE_SECONDS", 0.01)
+    cut_short(trained)
+    trained.refit_in_background()
+    eventually(lambda: not trained.status().needs_rebuild)
+    assert "There is not enough memory" in caplog.text
+
+
+def test_a_claim_holds_on_a_host_whose_clock_is_off(postgres, tmp_path, monkeypatch):
+    with hamwise.open(postgres.new_home(tmp_path / "home")) as spam_filter:
+        spam_filter.learn(clear_spam(), "spam")
+        with spam_filter.store.writing("") as transaction:
+            assert RefitClaim("").take(transaction)
+            ahead = time.time() + 10
+            monkeypatch.setattr(time, "time", lambda: ahead)
+            assert not RefitClaim("").take(transaction)

@@ -10,10 +10,9 @@ from hamwise.admin.backup.records import Record, Taught, user_of
 from hamwise.errors import InputError
 from hamwise.filter.core import Filter
 from hamwise.filter.sender_lists import lists
-from hamwise.filter.training.refitting import refit
-from hamwise.filter.training.teaching import Teaching, groups
-from hamwise.store import Model, access, changing, owners, senders
-from hamwise.values import SITE, Lesson, Listed, every_token
+from hamwise.filter.training.teaching import Teaching
+from hamwise.store import access, owners, senders
+from hamwise.values import SITE, Listed
 
 
 class Imported(NamedTuple):
@@ -56,18 +55,17 @@ def import_(
     _check_room(spam_filter, taught, entries)
 
     counts: dict[str, Counter[str]] = {user: Counter() for user in users}
-    batches = {user: Teaching(spam_filter.settings, f"import {name}") for user in users}
+    store, settings = spam_filter.store, spam_filter.settings
+    batches = {user: Teaching(store, user, settings, "import", f"import {name}") for user in users}
     for user, run in groupby((r for r in records() if isinstance(r, Taught)), user_of):
-        for group in groups(record.lesson for record in run):
-            with changing(spam_filter.store, user) as model:
-                counts[user].update(_merge(model, batches[user], group))
+        batches[user].merge_all(record.lesson for record in run)
     for user in entries:
         counts[user]["entries"] = _add_entries(spam_filter, user, entries[user])
     for token in access.restore(spam_filter.store, tokens):
         counts[token.owner]["access_tokens"] += 1
     for user in sorted(taught):
-        refit(spam_filter.store, user, tick)
-    return [Imported(user, batches[user].batch, **counts[user]) for user in users]
+        spam_filter.refits.after_change(user, batches[user].change, tick)
+    return [Imported(user, *batches[user].change[:5], **counts[user]) for user in users]
 
 
 def _check_room(spam_filter: Filter, taught: set[str], entries: dict[str, dict[str, Listed]]) -> None:
@@ -78,19 +76,6 @@ def _check_room(spam_filter: Filter, taught: set[str], entries: dict[str, dict[s
     layers, most = (present | taught) - {SITE}, spam_filter.settings.users.max_layers
     if layers != present and len(layers) > most:
         raise InputError(f"That would make {len(layers):,} layers; `users.max_layers` is {most:,}. Raise it.")
-
-
-def _merge(model: Model, teaching: Teaching, group: list[Lesson]) -> Counter[str]:
-    counts: Counter[str] = Counter()
-    size, labels = model.size, model.lessons.labels([lesson.id for lesson in group])
-    model.load(token for new in group if new.id not in labels for token in every_token(new.groups))
-    for lesson in group:
-        old = model.lessons.get(lesson.id) if labels.get(lesson.id, lesson.label) != lesson.label else None
-        # Within a rank the later word stands, so an old backup does not take back a correction.
-        outdated = old and old.rank == lesson.rank and old.time >= lesson.time
-        counts["known" if outdated else teaching.learn(model, lesson, defer=True)] += 1
-    counts["forgotten"] = size + counts["learned"] - model.size
-    return counts
 
 
 def _add_entries(spam_filter: Filter, user: str, entries: dict[str, Listed]) -> int:

@@ -14,7 +14,7 @@ from hamwise.values import LABELS, LIST_KINDS, RANKS, Lesson, Listed, every_toke
 # These belong to the format, so they stay put when the tokenizer's own, lower limits move.
 MAX_LESSON_TOKENS = 20_000
 MAX_TOKEN_CHARS = 200
-MAX_TEXT_CHARS = 640  # a name or a note; PostgreSQL indexes up to 2,700 bytes
+MAX_TEXT_CHARS = 960  # a name or a note; normalising a name of 320 characters can make it three times as long
 _LATEST = 32_503_680_000  # the year 3000
 
 

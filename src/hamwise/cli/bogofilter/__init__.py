@@ -6,18 +6,17 @@ from collections.abc import Iterable, Sequence
 
 from hamwise import __version__
 from hamwise.cli import discard_unwritable
-from hamwise.cli.bogofilter import answers, flags, inputs, lessons
+from hamwise.cli.bogofilter import answers, flags, inputs
 from hamwise.cli.bogofilter.flags import Request
 from hamwise.cli.filter import blocking
 from hamwise.cli.output import complain, counted, inform
 from hamwise.errors import InputError, UsageError
-from hamwise.filter import Filter, cause_of, failure, read
-from hamwise.filter.history import remember
+from hamwise.filter import Filter, cause_of, deliver, failure, read
 from hamwise.mail.stamp import stamp
 from hamwise.settings import find_home, load_settings
-from hamwise.values import Verdict
+from hamwise.values import Origin, Verdict
 
-_NAME = "bogofilter"  # in the log of batches and the history
+_NAME: Origin = "bogofilter"  # in the log of batches and the history
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -99,6 +98,7 @@ class _Call:
         home = find_home(request.values.get("-d"))
         settings, self._never_unsure = flags.with_cutoffs(request, load_settings(home))
         self._request, self._filter = request, Filter(home, settings=settings)
+        self._filter.refits.use_process(home)  # a mail program is waiting
         self._warned = False
 
     def __enter__(self) -> "_Call":
@@ -108,32 +108,40 @@ class _Call:
         self._filter.close()
 
     def register(self, messages: Iterable[bytes]) -> None:
-        """`-Sn` and `-Ns` need no forgetting: the new label replaces the other."""
+        """Learn or forget messages. `-Sn` and `-Ns` only learn, as the new label replaces the other."""
         count = 0
         if label := self._request.learn:
             from hamwise.filter.parallel import read_all
 
-            readings = (reading for reading, _ in read_all((raw, None) for raw in messages))
-            count = lessons.learn(self._filter, readings, label, "stated", f"{_NAME}: {label}")
+            lessons = read_all((raw, label) for raw in messages)
+            change = self._filter.learn_all(lessons, note=f"{_NAME}: {label}", origin=_NAME)
+            count = change.learned + change.relabelled + change.known
         elif label := self._request.forget:
-            count = lessons.forget(self._filter, messages, label, f"{_NAME}: forget {label}")
+            learned = self._filter.labels(read(raw).id for raw in messages)
+            ids = [id for id in learned if learned[id] == label]
+            count = self._filter.forget_ids(ids, note=f"{_NAME}: forget {label}", origin=_NAME).forgotten
         if self._request.has("-v"):
             inform(f"# {counted(count, 'message')}")
 
     def judge(self, raw: bytes) -> Verdict:
-        reading = read(raw)
-        verdict = self._filter.classify(reading)
-        if not raw or raw.isspace():
+        is_blank = not raw or raw.isspace()
+        is_arrival = not (is_blank or self._request.has("-B", "-M"))  # those flags go over old mail
+        delivery = deliver(self._filter, raw, source=_NAME if is_arrival else None)
+        if delivery.error:
+            raise delivery.error
+        verdict = delivery.verdict
+        if is_blank:
             verdict = verdict._replace(label="unsure", probability=self._filter.settings.prior)
-        elif not self._request.has("-B", "-M"):  # those go over old mail
-            remember(self._filter, reading, verdict, _NAME)
         if verdict.reason == "untrained" and not self._warned:
             self._warned = True
             complain(f"{self._filter.store.name} has too few lessons to judge by. Teach it with -s and -n.")
         # A sender list's verdict rests on an address, which says nothing of the message's words.
         if self._request.has("-u") and verdict.reason == "model" and verdict.label in ("spam", "ham"):
             try:
-                lessons.learn(self._filter, [reading], verdict.label, "assumed", f"{_NAME}: own verdict")
+                note = f"{_NAME}: own verdict"
+                self._filter.learn(
+                    delivery.reading or raw, verdict.label, rank="assumed", note=note, origin=_NAME
+                )
             except Exception as error:  # the verdict stands
                 _explain(error)
         return verdict._replace(label="ham") if self._never_unsure and verdict.label == "unsure" else verdict

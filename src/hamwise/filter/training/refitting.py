@@ -1,20 +1,26 @@
-"""Make a model's weights anew from its ledger, while verdicts and lessons go on."""
+"""Fit a model's weights anew from its ledger, while verdicts and lessons go on.
 
-import os
+The fit is computed from a snapshot, with no lock held. Its weights are then written to the spare slot in
+short transactions, which also take in the lessons that have come since. The last one swaps the slots.
+`refit_policy.py` decides when and where this runs.
+"""
+
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import islice
 
 from hamwise.engines import arow
 from hamwise.engines.fit import Fit
+from hamwise.errors import StoreError
 from hamwise.filter.training.rehearsal import borrowed
 from hamwise.store import Database, Model, changing
+from hamwise.store.refit_claim import LAPSE_SECONDS, RefitClaim
 from hamwise.values import LABELS, SITE
 
-_GROUP_TOKENS = 50_000  # written under one hold of the lock
-_GROUP_LESSONS = 100  # caught up with under one hold
-_CLAIM_SECONDS = 3.0  # a refit that has been silent for this long is taken for dead; if not, it starts over
-_GAP_SECONDS = 0.01  # lets waiting writers in
+GAP_SECONDS = 0.01  # a pause between the transactions of a long job, which lets waiting writers in
+_GROUP_TOKENS = 50_000  # weights that are written in one transaction, which takes well under a second
+_GROUP_LESSONS = 100  # late lessons that are taken in within one transaction
 _BORROWED_LEAST, _BORROWED_MOST = 100, 2000  # of the site's lessons of each class, for a user's layer
 
 
@@ -27,51 +33,77 @@ class HeadStart:
 
     def add(self, model: Model, lesson: arow.Example) -> None:
         """`lesson` is new to the model, and its latest change."""
-        if model.seq == 1 and model.name == SITE:
+        if model.row.seq == 1 and model.name == SITE:
             self._fit = Fit(())
-        elif self._version != (model.id, model.seq - 1):
+        elif self._version != (model.id, model.row.seq - 1):
             self._fit = None
         if self._fit:
             self._fit.add(lesson)
-            self._version = model.id, model.seq
+            self._version = model.id, model.row.seq
 
     def take(self, model: Model) -> Fit | None:
         """None if anything else has changed the model."""
         fit, self._fit = self._fit, None
-        return fit if self._version == (model.id, model.seq) else None
+        return fit if self._version == (model.id, model.row.seq) else None
 
 
-def refit(store: Database, name: str, tick: Callable[[], object], ahead: HeadStart | None = None) -> None:
-    """Does nothing unless the weights are out of date. `tick` is called for each lesson gone over."""
-    with store.reading() as transaction:
-        snapshot = Model(transaction, name)
-        if not snapshot.needs_refit:
-            return
-        fit = (ahead and ahead.take(snapshot)) or Fit(_examples(snapshot))
-    fit.settle(tick)
+def refit(
+    store: Database, name: str, tick: Callable[[], object], head_start: HeadStart | None = None
+) -> bool:
+    """Bring a model's weights up to date, and say if they needed it. `tick` is called for each lesson."""
+    claim, announced = RefitClaim(name), time.monotonic()
 
-    claim, seen = os.urandom(8).hex(), snapshot.seq
+    def keep_alive() -> None:
+        nonlocal announced
+        if time.monotonic() - announced > LAPSE_SECONDS / 3:
+            with store.writing(name) as transaction:
+                claim.announce(transaction)
+            announced = time.monotonic()
+
+    def step() -> None:
+        keep_alive()
+        tick()
+
+    try:
+        with store.reading() as transaction:
+            snapshot = Model(transaction, name)
+            if not snapshot.needs_refit:
+                return False
+            fit = (head_start and head_start.take(snapshot)) or Fit(_examples(snapshot))
+        fit.settle(step)
+        _write(store, snapshot, fit, claim)
+    except BaseException as error:
+        if not isinstance(error, StoreError):  # the claim would lapse, but the next refit need not wait
+            with suppress(StoreError), store.writing(name) as transaction:
+                claim.release(transaction)
+        raise
+    return True
+
+
+def _write(store: Database, snapshot: Model, fit: Fit, claim: RefitClaim) -> None:
+    """Write the weights to the spare slot, catch up with the ledger, and swap the slots."""
+    seen = snapshot.row.seq
     unwritten: list[str] = []
     while True:
-        with changing(store, name) as model:
-            if model.id != snapshot.id or model.fitted >= snapshot.stale:
+        with changing(store, snapshot.name) as model:
+            if model.id != snapshot.id or model.row.fitted >= snapshot.row.stale:
+                claim.release(model.sql)
                 return  # the user was removed, or another refit did the job
-            if model.claim != claim and abs(time.time() - model.claimed_at) > _CLAIM_SECONDS:
-                model.claim, unwritten = claim, sorted(fit.numbers, reverse=True)
-            if model.claim == claim:
+            was_held = claim.is_held(model.sql)
+            if is_held := claim.take(model.sql):
+                if not was_held:  # the spare slot may hold another refit's weights
+                    unwritten = sorted(fit.numbers, reverse=True)
                 late = model.lessons.since(seen, _GROUP_LESSONS)
-                moved: set[str] = set()
-                for _, lesson in late:
-                    moved |= fit.catch_up(arow.example(lesson))
+                moved = set().union(*(fit.catch_up(arow.example(lesson)) for _, lesson in late))
                 seen = late[-1][0] if late else seen
-                model.write_spare_weights(fit.weights([*moved, *reversed(unwritten[-_GROUP_TOKENS:])]))
+                model.tokens.write_spare_weights(fit.weights([*moved, *reversed(unwritten[-_GROUP_TOKENS:])]))
                 del unwritten[-_GROUP_TOKENS:]
-                model.claimed_at = time.time()
                 if not unwritten and len(late) < _GROUP_LESSONS:
-                    model.slot, model.fitted = 1 - model.slot, snapshot.seq
-                    model.claim, model.claimed_at = "", 0.0
+                    model.swap_weights(snapshot.row.seq)
+                    claim.release(model.sql)
                     return
-        time.sleep(_GAP_SECONDS if model.claim == claim else 10 * _GAP_SECONDS)
+                claim.take(model.sql)  # again, as the writing took a while
+        time.sleep(GAP_SECONDS if is_held else 10 * GAP_SECONDS)
 
 
 def _examples(model: Model) -> Iterator[arow.Example]:

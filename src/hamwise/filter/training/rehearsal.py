@@ -26,14 +26,18 @@ def borrowed(personal: Model, after: str, label: Label, page_size: int = _PAGE) 
     They are cut down to the user's own tokens, so a layer holds nothing of other people's mail. Where the
     user has given the same message or sender the other label, the site's lesson is left out.
     """
-    against = personal.ham if label == "spam" else personal.spam
+    against = personal.tokens.ham if label == "spam" else personal.tokens.spam
     for page in Model(personal.sql, SITE).lessons.following(after, label, page_size):
         _load(personal, page)
         own = personal.lessons.labels([lesson.id for lesson in page])
         for lesson in page:
             if lesson.id not in own and not against.get(sender_token(lesson.groups) or ""):
                 groups = [
-                    [token for token in group if personal.spam.get(token) or personal.ham.get(token)]
+                    [
+                        token
+                        for token in group
+                        if personal.tokens.spam.get(token) or personal.tokens.ham.get(token)
+                    ]
                     for group in lesson.groups
                 ]
                 yield arow.example(lesson)._replace(groups=groups, borrowed=True)
@@ -46,4 +50,4 @@ def _own(model: Model, after: str, label: Label) -> Iterator[Example]:
 
 
 def _load(model: Model, page: list[Lesson]) -> None:
-    model.load([token for lesson in page for token in every_token(lesson.groups)])
+    model.tokens.load([token for lesson in page for token in every_token(lesson.groups)])

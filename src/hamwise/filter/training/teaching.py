@@ -1,170 +1,237 @@
-"""Reconcile what is taught with what the ledger holds. Front ends only say "this is spam"."""
+"""Reconcile what is taught with what the ledger holds. Front ends only say "this is spam".
+
+A batch is written in groups, each in one transaction, so that other writers get a turn between them.
+"""
 
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 
 from hamwise.engines import arow
 from hamwise.errors import InputError
 from hamwise.filter.training import rehearsal
-from hamwise.filter.training.refitting import HeadStart
+from hamwise.filter.training.refitting import GAP_SECONDS, HeadStart
 from hamwise.mail.identity import DIGEST_VERSION
 from hamwise.settings import Settings
-from hamwise.store import Database, Model, batches, changing, own_moves
+from hamwise.store import Database, Model, batches, changing, model_row, own_moves
+from hamwise.store.batches import Effect
 from hamwise.tokens import TOKENIZER_VERSION
-from hamwise.values import LABELS, RANKS, SITE, Change, Label, Lesson, Rank, Reading, every_token
+from hamwise.values import (
+    LABELS,
+    RANKS,
+    SITE,
+    Change,
+    Label,
+    Lesson,
+    Origin,
+    Rank,
+    Reading,
+    every_token,
+    opposite,
+)
 
-GROUP_LESSONS, GROUP_TOKENS = 1000, 300_000  # written under one hold of the lock: under a second's work
+GROUP_LESSONS, GROUP_TOKENS = 1000, 300_000  # written in one transaction, which takes under a second
 _LARGE_SHARE = 20  # a batch that adds a twentieth to the model is quicker to refit than to rehearse
 _LEAST_UNDO = 10_000  # changes that can be undone, however small `max_lessons` is
+_EXPIRE_AT_ONCE = 8  # old batches that a new one may erase, so that it clears more than it adds
 _MAX_NOTE_CHARS = 200
-_NEVER_RULES = ("review", "watch")  # the notes of front ends that know that a person is teaching
+# A mail server's rule for mail that is copied to Junk can teach through these. It fires on the watcher's
+# own moves as well as on a person's.
+_RULE_ORIGINS: tuple[Origin, ...] = ("spamd", "pipe", "bogofilter")
 
 
 class Teaching:
     """One batch. It gets its number from its first change, so teaching what is known leaves no trace."""
 
-    def __init__(self, settings: Settings, note: str, ahead: HeadStart | None = None) -> None:
-        self.batch: int | None = None
-        self._ahead = ahead
-        self._settings = settings
+    def __init__(self, store: Database, name: str, settings: Settings, origin: Origin, note: str) -> None:
+        self.head_start = HeadStart()
+        self._store, self._name, self._settings = store, name, settings
+        self._origin = origin
         self._note = "".join(filter(str.isprintable, note))[:_MAX_NOTE_CHARS]
+        self._batch: int | None = None
+        self._counts: Counter[str] = Counter()
+        self._needs_refit = False
+        self._last_model: Model | None = None
 
-    def learn(self, model: Model, lesson: Lesson, *, defer: bool = False) -> str:
-        """Returns the field of `Change` that counts it. With `defer` the weights are left for a refit."""
+    @property
+    def change(self) -> Change:
+        """What the batch has done so far."""
+        return Change(self._batch, **self._counts)
+
+    @property
+    def is_in_force(self) -> bool:
+        """Whether the batch has changed something, and the weights have followed without a refit."""
+        return self._batch is not None and not self._needs_refit
+
+    def learn_all(self, lessons: Iterable[Lesson]) -> None:
+        """Teach new lessons. A message that comes under both labels is learned as neither, and is skipped."""
+        seen: dict[str, tuple[Label | None, list[Effect]]] = {}  # a message's label, and each copy's effect
+        for group in _in_groups(lessons):
+            with self._writing() as model:
+                if len(group) == 1 and not seen and self._is_echo(model, group[0]):
+                    self._counts["known"] += 1
+                    continue
+                new = len(group) - len(model.lessons.labels([lesson.id for lesson in group]))
+                defer, now = _is_large(self._counts["learned"] + new, model), model.sql.now()
+                for lesson in group:
+                    label, effects = seen.setdefault(lesson.id, (lesson.label, []))
+                    if label == lesson.label:
+                        effects.append(self.learn(model, lesson._replace(time=now), defer=defer))
+                    elif label:
+                        self._withdraw(model, lesson.id, effects)
+                        seen[lesson.id] = None, []
+                    defer = defer or _is_large(self._counts["relabelled"], model)
+
+    def merge_all(self, lessons: Iterable[Lesson]) -> None:
+        """Teach the lessons of an export, which keep their own times."""
+        for group in _in_groups(lessons):
+            with self._writing() as model:
+                labels = model.lessons.labels([lesson.id for lesson in group])
+                for lesson in group:
+                    differs = labels.get(lesson.id, lesson.label) != lesson.label
+                    old = model.lessons.get(lesson.id) if differs else None
+                    # Within a rank the later word stands, so an old backup does not take back a correction.
+                    if old and old.rank == lesson.rank and old.time >= lesson.time:
+                        self._counts["known"] += 1
+                    else:
+                        self.learn(model, lesson, defer=True)
+
+    def forget_all(self, ids: Iterable[str]) -> None:
+        """Take these messages out of the ledger."""
+        remaining = iter(ids)
+        while group := list(islice(remaining, GROUP_LESSONS)):
+            with self._writing() as model:
+                for old in map(model.lessons.get, group):
+                    if old:
+                        self._forget(model, old)
+                        model.require_refit()
+                    else:
+                        self._counts["skipped"] += 1
+
+    def learn(self, model: Model, lesson: Lesson, *, defer: bool = False) -> Effect:
+        """Teach one lesson within the caller's transaction. With `defer` the weights are left for a refit."""
         old = model.lessons.get(lesson.id)
-        outcome = "learned" if not old else "known" if old.label == lesson.label else "relabelled"
         if old and RANKS.index(lesson.rank) < RANKS.index(old.rank):
-            outcome, lesson = "known", lesson._replace(label=old.label, rank=old.rank)
-        if old and outcome == "known":
+            lesson = lesson._replace(label=old.label, rank=old.rank)
+        effect = batches.effect_of(old, lesson)
+        self._counts[effect] += 1
+        if old and effect == "known":
             if lesson.tokenizer_version <= old.tokenizer_version:
-                if lesson.rank == old.rank:
-                    return outcome
-                self._change(model, old, old._replace(rank=lesson.rank))
-                return outcome
+                if lesson.rank != old.rank:
+                    self._change(model, old, old._replace(rank=lesson.rank))
+                return effect
             lesson = lesson._replace(time=old.time, correction=old.correction)
 
         example = arow.example(lesson)
         if not defer:
-            model.load(every_token(lesson.groups))
-        if outcome == "relabelled" or (
+            model.tokens.load(every_token(lesson.groups))
+        if effect == "relabelled" or (
             not defer and lesson.rank == "stated" and _is_misjudged(model, example)
         ):
             lesson = lesson._replace(correction=True)
         self._change(model, old, lesson)
         if defer:
-            model.stale = model.seq
-            if self._ahead and not old:
-                self._ahead.add(model, example)
+            model.require_refit()
+            if not old:
+                self.head_start.add(model, example)
         else:
-            weights = arow.Weights(model.mean, model.variance)
+            weights = arow.Weights(model.tokens.mean, model.tokens.variance)
             for moved in arow.learn(weights, example, rehearsal.earlier(model, lesson)):
-                model.changed.update(*moved.groups)
-        while model.size > self._settings.max_lessons:
+                model.tokens.moved(moved.groups)
+        return effect
+
+    def make_room(self, model: Model) -> None:
+        """Forget up to a group of the lessons that are over `max_lessons`: the oldest of the larger class."""
+        surplus = model.size - self._settings.max_lessons
+        for _ in range(min(surplus, GROUP_LESSONS)):
             larger: Label = "spam" if model.spam_lessons >= model.ham_lessons else "ham"
-            self._change(model, model.lessons.first_to_go(larger), None)
-        return outcome
+            self._forget(model, model.lessons.first_to_go(larger))
+        if _is_large(surplus, model):
+            model.require_refit()
 
-    def is_echo(self, model: Model, lesson: Lesson) -> bool:
-        """Whether it is the watcher's own verdict, sent back by a server's rule for mail copied to Junk."""
-        if (lesson.label, lesson.rank) != ("spam", "stated") or self._note.startswith(_NEVER_RULES):
-            return False
-        return own_moves.take(model.sql, lesson.id)
+    @contextmanager
+    def _writing(self) -> Iterator[Model]:
+        """Open one transaction of the batch, and then as many as it takes to get within `max_lessons`."""
+        with self._transaction() as model:
+            yield model
+        while model.size > self._settings.max_lessons and self._batch:
+            time.sleep(GAP_SECONDS)
+            with self._transaction() as model:
+                pass
 
-    def forget(self, model: Model, id: str) -> str:
-        if not (old := model.lessons.get(id)):
-            return "skipped"
-        self._change(model, old, None)
-        model.stale = model.seq
-        return "forgotten"
+    @contextmanager
+    def _transaction(self) -> Iterator[Model]:
+        with changing(self._store, self._name) as model:
+            if self._batch and self._last_model and self._last_model.id != model.id:
+                raise InputError(f"{self._name} was removed meanwhile, so nothing of this batch is kept.")
+            model.reuse(self._last_model)
+            self._last_model = model
+            stale = model.row.stale
+            yield model
+            if self._batch:
+                self.make_room(model)
+            self._needs_refit |= model.row.stale != stale
+
+    def _is_echo(self, model: Model, lesson: Lesson) -> bool:
+        """Say whether this is the watcher's own verdict, sent back by a server's rule."""
+        return (
+            self._origin in _RULE_ORIGINS
+            and (lesson.label, lesson.rank) == ("spam", "stated")
+            and own_moves.take(model.sql, lesson.id, model.name)
+        )
+
+    def _withdraw(self, model: Model, id: str, effects: list[Effect]) -> None:
+        if self._batch:
+            batches.withdraw(model, self._batch, id)
+        self._counts.subtract(effects)
+        self._counts["skipped"] += 1
+
+    def _forget(self, model: Model, lesson: Lesson) -> None:
+        self._change(model, lesson, None)
+        self._counts["forgotten"] += 1
 
     def _change(self, model: Model, old: Lesson | None, new: Lesson | None) -> None:
         if not model.id:
             _create(model, self._settings)
-        if self.batch is None:
-            expire(model, self._settings)
-            self.batch = batches.begin(model, self._note)
-        batches.change(model, self.batch, old, new)
+        if self._batch is None:
+            batches.expire_by_count(model, max(self._settings.max_lessons, _LEAST_UNDO), _EXPIRE_AT_ONCE)
+            self._batch = batches.begin(model, self._origin, self._note)
+        batches.change(model, self._batch, old, new)
 
 
 def lesson_of(reading: Reading, label: Label, rank: Rank) -> Lesson:
+    """Make a lesson of a message, after checking the label and rank that a caller gave."""
     if label not in LABELS:
         raise InputError(f'The label is "spam" or "ham", not {label!r:.40}.')
+    checked_rank(rank)
+    correction = reading.delivered_as == opposite(label)  # the model may have moved on since that verdict
+    version = reading.tokenizer_version or TOKENIZER_VERSION
+    return Lesson(reading.id, label, rank, 0.0, correction, DIGEST_VERSION, version, reading.groups)
+
+
+def checked_rank(rank: Rank) -> Rank:
     if rank not in RANKS:
-        raise InputError(f"The rank is one of {', '.join(RANKS)}, not {rank!r}.")
-    return Lesson(
-        reading.id, label, rank, time.time(), False, DIGEST_VERSION, TOKENIZER_VERSION, reading.groups
-    )
+        raise InputError(f"The rank is one of {', '.join(RANKS)}, not {rank!r:.40}.")
+    return rank
 
 
-def learn_all(store: Database, name: str, teaching: Teaching, lessons: Iterable[Lesson]) -> Change:
-    """A message that is given under both labels is learned as neither, and counts as skipped."""
-    counts: Counter[str] = Counter()
-    seen: dict[str, tuple[Label | None, str, int]] = {}  # its label, first outcome and further copies
-    earlier = None
-    for group in groups(lessons):
-        with changing(store, name) as model:
-            model.reuse(earlier)
-            earlier = model
-            if len(group) == 1 and not seen and teaching.is_echo(model, group[0]):
-                counts["known"] += 1
-                continue
-            new = len(group) - len(model.lessons.labels([lesson.id for lesson in group]))
-            defer = counts["learned"] + new > max(1, model.size // _LARGE_SHARE)
-            for lesson in group:
-                label, outcome, copies = seen.get(lesson.id, (lesson.label, "", -1))
-                if label == lesson.label:
-                    counts[result := teaching.learn(model, lesson, defer=defer)] += 1
-                    seen[lesson.id] = label, outcome or result, copies + 1
-                elif label:
-                    if teaching.batch:
-                        batches.revert(model, teaching.batch, GROUP_LESSONS, only=lesson.id)
-                    counts[outcome] -= 1
-                    counts.update(known=-copies, skipped=1)
-                    seen[lesson.id] = None, "skipped", 0
-                defer = defer or counts["relabelled"] > max(1, model.size // _LARGE_SHARE)
-    return Change(teaching.batch, **counts)
-
-
-def forget_all(store: Database, name: str, teaching: Teaching, ids: Iterable[str]) -> Change:
-    counts: Counter[str] = Counter()
-    remaining = iter(ids)
-    while group := list(islice(remaining, GROUP_LESSONS)):
-        with changing(store, name) as model:
-            counts.update([teaching.forget(model, id) for id in group])
-    return Change(teaching.batch, **counts)
-
-
-def undo(store: Database, name: str, batch: int) -> Change:
-    counts: Counter[str] = Counter()
-    while True:
-        with changing(store, name) as model:
-            if not isinstance(batch, int) or not 0 < batch <= model.batches:
-                raise InputError(f"There is no batch {batch!r}. `hamwise log` lists them.")
-            if batch not in [found.number for found in batches.listed(model, 1, batch)]:
-                raise InputError(f"Batch {batch} is too old to undo. Use `hamwise forget` on its messages.")
-            counts.update(filter(None, outcomes := batches.revert(model, batch, GROUP_LESSONS)))
-            if len(outcomes) < GROUP_LESSONS:
-                batches.mark_undone(model, batch)
-                return Change(None, **counts)
-
-
-def expire(model: Model, settings: Settings) -> bool:
-    return batches.expire(model, settings.undo_days, max(settings.max_lessons, _LEAST_UNDO))
+def _is_large(lessons: int, model: Model) -> bool:
+    return lessons > max(1, model.size // _LARGE_SHARE)
 
 
 def _is_misjudged(model: Model, example: arow.Example) -> bool:
-    """A user's verdicts come from the site's weights as well."""
+    """Say whether the weights put this lesson on the wrong side. A user's are added to the site's."""
     if model.name == SITE:
-        return arow.is_misjudged(example, model.mean)
+        return arow.is_misjudged(example, model.tokens.mean)
     site = Model(model.sql, SITE)
-    site.load_means(every_token(example.groups))
-    return arow.is_misjudged(example, model.mean, site.mean)
+    site.tokens.load_means(every_token(example.groups))
+    return arow.is_misjudged(example, model.tokens.mean, site.tokens.mean)
 
 
 def _create(model: Model, settings: Settings) -> None:
-    if model.name != SITE and Model.count_users(model.sql) >= settings.users.max_layers:
+    if model.name != SITE and model_row.count_layers(model.sql) >= settings.users.max_layers:
         raise InputError(
             f"There is no room for a layer for {model.name}: `users.max_layers` is "
             f"{settings.users.max_layers:,}. Raise it, or remove some with `hamwise users remove`."
@@ -172,7 +239,7 @@ def _create(model: Model, settings: Settings) -> None:
     model.create()
 
 
-def groups(lessons: Iterable[Lesson]) -> Iterator[list[Lesson]]:
+def _in_groups(lessons: Iterable[Lesson]) -> Iterator[list[Lesson]]:
     group: list[Lesson] = []
     tokens = 0
     for lesson in lessons:

@@ -7,9 +7,8 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from hamwise.errors import HamwiseError, InputError
-from hamwise.filter import Filter, read
-from hamwise.filter.history import remember
+from hamwise.errors import InputError
+from hamwise.filter import Filter, deliver, read
 from hamwise.formatting.json_records import explanation_record, verdict_record
 from hamwise.serve.counters import FrontEnd
 from hamwise.serve.web.inputs import Values, choice, filter_of, message_body, number, query, taking
@@ -22,14 +21,11 @@ _SOURCE: FrontEnd = "http"
 def _classify(request: Request, body: bytes) -> Response:
     given, started = query(request, "user", "engine"), time.perf_counter()
     spam_filter, engine, reading = _acting(request, given), _engine(given), _reading(body)
-    try:
-        verdict = spam_filter.classify(reading, engine=engine)
-    except HamwiseError:
-        request.state.counters.verdict(_SOURCE, "error", time.perf_counter() - started)
-        raise
-    if engine is None:  # trying another engine is no delivery
-        remember(spam_filter, reading, verdict, _SOURCE)
+    # Trying another engine is no delivery, so it is not kept in the history.
+    verdict, _, _, error = deliver(spam_filter, reading, source=None if engine else _SOURCE, engine=engine)
     request.state.counters.verdict(_SOURCE, verdict.label, time.perf_counter() - started)
+    if error:
+        raise error
     return JSONResponse(verdict_record(verdict, _SOURCE))
 
 
@@ -43,7 +39,7 @@ def _explain(request: Request, body: bytes) -> Response:
 def _learn(request: Request, body: bytes) -> Response:
     given = query(request, "user", "label")
     spam_filter, label = _acting(request, given), choice(given, "label", LABELS)
-    change = spam_filter.learn(_reading(body), label, note=_SOURCE)
+    change = spam_filter.learn(_reading(body), label, note=_SOURCE, origin="http")
     if change.batch:
         request.state.counters.lesson(_SOURCE, label)
     return JSONResponse(change._asdict())
@@ -55,7 +51,7 @@ def _forget(request: Request, body: bytes) -> Response:
     if not body and "id" not in given:
         raise InputError("Send the message to forget as the body, or its id as `id`.")
     ids = [*([given["id"]] if "id" in given else []), *([_reading(body).id] if body else [])]
-    return JSONResponse(spam_filter.forget_ids(ids, note=_SOURCE)._asdict())
+    return JSONResponse(spam_filter.forget_ids(ids, note=_SOURCE, origin="http")._asdict())
 
 
 def _status(request: Request) -> Response:

@@ -1,0 +1,19 @@
+"""The process that refits a model after the command that changed it has returned: `-m THIS HOME NAME`."""
+
+import sys
+from contextlib import closing
+
+from hamwise.filter.training.refitting import refit
+from hamwise.settings import load_settings
+from hamwise.store import open_store
+
+
+def main(home: str, name: str) -> None:
+    """Refit until the weights are up to date, so that one process does the work for any number of calls."""
+    with closing(open_store(home, load_settings(home).store)) as store:
+        while refit(store, name, lambda: None):
+            pass
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
