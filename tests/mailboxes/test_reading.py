@@ -13,7 +13,7 @@ from support.mailboxes import FROM_LINE, contents, mbox, message, write
 from hamwise import limits
 from hamwise.errors import InputError
 from hamwise.mailboxes import mbox as splitter
-from hamwise.mailboxes import read
+from hamwise.mailboxes import read, read_bytes
 
 A, B = message("a", "From here on it is easy\n>From a quote\n"), message("b")
 
@@ -106,7 +106,8 @@ def test_headerless_text_counts_when_named_or_as_txt(tmp_path):
         (b"!BDN\0", "outlook"),
         (bytes.fromhex("d0cf11e0a1b11ae1"), "outlook"),
         (b"-----BEGIN PGP MESSAGE-----\n", "encrypted"),
-        (b"PK\3\4", "archive"),
+        (b"PK\3\4", "unreadable"),
+        (b"7z\xbc\xaf\x27\x1c", "archive"),
         (b"%PDF-1.7", "not-mail"),
         (mbox(A, B).replace(b"\n", b"\r"), "not-mail"),
         (bytes(range(256)), "not-mail"),
@@ -134,6 +135,12 @@ def test_pipes_and_standard_input_are_read(monkeypatch):
         pipe.write(gzip.compress(mbox(A, B)))
         pipe.close()
         assert contents("-", f"/dev/fd/{reader}") == [B, A, B]
+
+
+def test_bytes_in_memory_are_read_like_a_named_file():
+    assert list(read_bytes(gzip.compress(mbox(A, B)), "x")) == [("x:1", A), ("x:2", B)]
+    assert [item.reason for item in read_bytes(b"%PDF-1.7", "x")] == ["not-mail"]
+    assert [item.reason for item in read_bytes(gzip.compress(A)[:-12], "x")] == ["unreadable"]
 
 
 def test_link_loops_and_vanishing_files_are_harmless(tmp_path):

@@ -1,11 +1,11 @@
-"""The arguments that name labelled mail, and the lines that report on it. For `train` and `evaluate`."""
+"""The arguments with which `train` and `evaluate` are given mail, and their reports on reading it."""
 
 import argparse
 import os
-from collections import Counter
 
 from hamwise.errors import UsageError
-from hamwise.mailboxes import FolderNames, Plan, Skipped, plan
+from hamwise.mailboxes import FolderNames, Plan, plan
+from hamwise.mailboxes.entries import SkipTally as SkipTally
 from hamwise.system import expand_paths
 from hamwise.values import LABELS, printable
 
@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "paths",
         nargs="*",
         metavar="PATH",
-        help="a mailbox whose folders or Gmail labels tell spam from ham",
+        help="a mailbox, or an archive of one, whose folders or labels tell spam from ham",
     )
     for label, meaning in (("spam", "spam"), ("ham", "good mail")):
         parser.add_argument(
@@ -41,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def plan_from(args: argparse.Namespace) -> Plan:
+    """Make the plan for the paths and folder names on the command line."""
     if not (args.spam or args.ham or args.paths):
         raise UsageError(
             "No mail was given. Give a mailbox with a Junk folder, or --spam PATH and --ham PATH."
@@ -52,7 +53,7 @@ def plan_from(args: argparse.Namespace) -> Plan:
 
 
 def plan_lines(plan: Plan) -> list[str]:
-    """A table under a heading. Nothing if no folder holds a message."""
+    """Return the plan as the lines of a table, or no lines if no folder holds a message."""
     if not plan.rows:
         return []
     table = [("Folder", "Label", "Messages")]
@@ -66,7 +67,7 @@ def plan_lines(plan: Plan) -> list[str]:
 
 
 def _width(text: str) -> int:
-    """Columns on a terminal: two for a Chinese character, none for an accent."""
+    """Return the columns that text takes on a terminal: two for a Chinese character, none for an accent."""
     if text.isascii():
         return len(text)
     from rich.cells import cell_len  # slow to import, and most names are ASCII
@@ -74,24 +75,8 @@ def _width(text: str) -> int:
     return cell_len(text)
 
 
-class SkipTally:
-    """How much was skipped for each reason, and the first case of each."""
-
-    def __init__(self) -> None:
-        self.counts: Counter[str] = Counter()
-        self.examples: dict[str, Skipped] = {}
-
-    def add(self, skipped: Skipped) -> None:
-        self.counts[skipped.reason] += 1
-        self.examples.setdefault(skipped.reason, skipped)
-
-    @property
-    def total(self) -> int:
-        return self.counts.total()
-
-
 def skipped_lines(skipped: SkipTally) -> list[str]:
-    """A line for each reason, the most common first."""
+    """Return a line for each reason why something was skipped, the most common first."""
     return [
         f"Skipped {count:,} ({reason}){', such as' if count > 1 else ''}: {skipped.examples[reason].message}"
         for reason, count in skipped.counts.most_common()

@@ -3,117 +3,151 @@
 import io
 import re
 import sys
-import zlib
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from hamwise import limits
-from hamwise.mailboxes import content, marks, mbox
+from hamwise.mailboxes import compression, dbox, file_types, marks, mbox
 from hamwise.mailboxes.entries import Entry, Skipped, empty, skipped, too_large, unreadable
-from hamwise.mailboxes.tree import File, is_bookkeeping
+from hamwise.mailboxes.storage import Read
+from hamwise.mailboxes.thunderbird import FolderIndex
+from hamwise.mailboxes.tree import File, Folder, is_bookkeeping
 
-if TYPE_CHECKING:
-    from _typeshed import WriteableBuffer
+_HEAD = 64 * limits.KIB  # the first read; it holds any ordinary header, and most messages whole
+_CHUNK = limits.MIB  # each later read; large enough that the cost of a call does not show
 
-_HEAD = 64 * limits.KIB  # holds any ordinary header, and most messages whole
-_CHUNK = limits.MIB  # large enough that the work per read does not show
-_BUFFER = 4 * limits.KIB  # stating a size spares `open` a system call for each file
-
-_COMPRESSION = re.compile(rb"(?P<gzip>\x1f\x8b\x08)|(?P<bzip2>BZh[1-9]1AY&SY)|(?P<xz>\xfd7zXZ\0)")
 _EMLX_LENGTH = re.compile(rb" *(\d{1,10}) *\r?\n")
 _PLIST = re.compile(rb"\s*<(?:\?xml|plist)")
-_PLIST_END_SPAN = 32
+_PLIST_END_SPAN = 32  # how near the end of an .emlx file its closing tag must be
 _TEXT_NAME = re.compile(r"\.txt(?:\.(?:gz|bz2|xz))?$", re.IGNORECASE)
 _MESSAGE_NAME = re.compile(r"(?:\.eml|[/\\]\d+)(?:\.(?:gz|bz2|xz))?$", re.IGNORECASE)  # digits: MH
 
-Read = Callable[[int], bytes]
-
 
 class Found(NamedTuple):
-    """A message, and how it was kept."""
+    """A message, with what its file says about it."""
 
     entry: Entry
-    framed: bool = False  # it came after a `From ` line
+    from_line: bytes = b""  # the line before it, if the file is an mbox
     alone: bool = True  # it is the only message of its file
     deleted: bool = False  # its mail program no longer shows it
+    indexed_as: str | None = None  # its entry in Thunderbird's index; None if there is no index
 
 
 def messages_in(file: File, *, whole: bool = True) -> Iterator[Found | Skipped]:
-    """Without `whole`, a message may be cut short after its header, which is enough to count it."""
+    """Yield each message in a file, or the reason why it cannot be read.
+
+    Without `whole`, a message may be cut short after its header, which is enough to count and label it.
+    """
     try:
         if file.path == "-":
-            yield from _unpack(file, sys.stdin.buffer.read, whole)
+            yield from _messages(file, sys.stdin.buffer.read, whole)
         else:
-            with open(file.path, "rb", buffering=_BUFFER) as stream:
-                yield from _unpack(file, stream.read, whole)
+            with file.storage.reading(file.path) as read:
+                yield from _messages(file, read, whole)
     except FileNotFoundError as error:
         if file.named:  # inside a mailbox, files come and go while its owner reads mail
             yield unreadable(file.path, error)
-    except (OSError, EOFError, zlib.error) as error:
+    except OSError as error:
         yield unreadable(file.path, error)
 
 
-def _unpack(file: File, read: Read, whole: bool) -> Iterator[Found | Skipped]:
-    head = read(_HEAD)
-    if compression := _COMPRESSION.match(head):
-        read = _decompressor(compression.lastgroup, io.BufferedReader(_Rewound(head, read)))
-        head = read(_HEAD)
-    if len(head) < _HEAD:
-        read = _nothing  # a terminal would wait for a second end of input
+def messages_in_bytes(data: bytes, name: str) -> Iterator[Found | Skipped]:
+    """Like `messages_in`, for the contents of a file that the user chose."""
+    try:
+        yield from _messages(File(name, Folder("", ()), named=True), io.BytesIO(data).read, whole=True)
+    except OSError as error:
+        yield unreadable(name, error)
 
-    if (start := mbox.opening(head)) is not None and not file.in_maildir:
-        yield from _mbox_messages(file, mbox.split(head[start:], read))
+
+def _messages(file: File, read: Read, whole: bool) -> Iterator[Found | Skipped]:
+    head, read = _decompressed_start(file, read)
+    if dbox.is_dbox(head):
+        yield _dbox_message(file, head, read)
+    elif (start := mbox.opening(head)) is not None and not file.in_maildir:
+        yield from _mbox_messages(file, mbox.split(head[start:], read, opening=head[:start]))
     elif refusal := _refusal(file, head):
         yield refusal
     elif (raw := _read_rest(head, read) if whole or _EMLX_LENGTH.match(head) else head) is None:
         yield too_large(file.path)
     else:
-        raw, plist = _unframe(file, raw[start:] if start else raw)
+        raw, plist = _split_emlx(file, raw[start:] if start else raw)
         deleted = marks.deleted_in_emlx(plist) or (file.in_maildir and marks.deleted_in_maildir(file.path))
         yield Found(Entry(file.path, raw), deleted=deleted and not file.named)
 
 
+def _decompressed_start(file: File, read: Read) -> tuple[bytes, Read]:
+    """Return the first bytes of the data and a function that reads the rest, decompressed if need be."""
+    head = read(_HEAD)
+    if compression.is_compressed(head):
+        read = file.storage.limited(compression.decompressing(head, read))
+        head = read(_HEAD)
+    return head, read if len(head) == _HEAD else _nothing  # a terminal would wait for a second end of input
+
+
+def _dbox_message(file: File, head: bytes, read: Read) -> Found | Skipped:
+    if refusal := dbox.mdbox_refusal(file.path):
+        return refusal
+    if (data := _read_rest(head, read)) is None:
+        return too_large(file.path)
+    if isinstance(stored := dbox.message_in(file.path, data), Skipped):
+        return stored
+    head, read = _decompressed_start(file, io.BytesIO(stored).read)
+    if refusal := _refusal(file._replace(in_maildir=True), head):
+        return refusal
+    raw = _read_rest(head, read)
+    return too_large(file.path) if raw is None else Found(Entry(file.path, raw))
+
+
 def _mbox_messages(file: File, pieces: Iterator[mbox.Piece]) -> Iterator[Found | Skipped]:
-    for number, (raw, last) in enumerate(pieces, 1):
+    index = _imap_index(file)
+    for number, (raw, last, from_line, offset) in enumerate(pieces, 1):
         alone = last and number == 1
         source = file.path if alone else f"{file.path}:{number}"
         if raw is None:
             yield too_large(source)
         elif number > 1 or not marks.is_folder_data(raw):
-            deleted = not (alone and file.named) and marks.deleted_in_mbox(raw)
-            yield Found(Entry(source, raw), framed=True, alone=alone, deleted=deleted)
+            indexed_as = index.find(offset, raw) if index else None
+            marked = not (alone and file.named) and marks.deleted_in_mbox(raw)
+            deleted = marked or (index is not None and indexed_as is None)
+            yield Found(Entry(source, raw), from_line, alone, deleted, indexed_as)
+
+
+def _imap_index(file: File) -> FolderIndex | None:
+    """Return Thunderbird's index of an IMAP folder. A local folder needs none: its messages are marked."""
+    index = file.storage.sidecar(file.sidecar) if file.sidecar else None
+    return index if isinstance(index, FolderIndex) and (index.is_imap or file.folder.in_imap_cache) else None
 
 
 def _refusal(file: File, head: bytes) -> Skipped | None:
-    """Why this file is not one message, if it is not."""
-    if refusal := content.foreign(file.path, head):
+    """Return why a file that is no mbox cannot be read as one message, or None if it can."""
+    if refusal := file_types.unsupported(file.path, head):
         return refusal
-    if content.has_mail_header(head):
+    if file_types.has_mail_header(head):
         return None
-    if len(head) < _HEAD and not head.removeprefix(content.BOM).strip():
+    if len(head) < _HEAD and not head.removeprefix(file_types.BOM).strip():
         return empty(file.path)
-    if content.is_text(head) and _counts_as_message(file, head):
+    if file_types.is_text(head) and _counts_as_message(file, head):
         return None
-    return skipped(file.path, "not-mail", content.NOT_MAIL)
+    return skipped(file.path, "not-mail", file_types.NOT_MAIL)
 
 
 def _counts_as_message(file: File, head: bytes) -> bool:
-    """Text without the usual header needs its name or its place to speak for it."""
+    """Return whether text without the usual header is a message all the same, going by its name and place."""
     if file.named:
         return not is_bookkeeping(file.path)  # a shell's `*` names these too
     if _TEXT_NAME.search(file.path):
         return True
     expected = file.in_maildir or _MESSAGE_NAME.search(file.path) or file.path.endswith(".emlx")
     length = _EMLX_LENGTH.match(head)
-    return bool(expected) and content.starts_with_field(head[length.end() :] if length else head)
+    return bool(expected) and file_types.starts_with_field(head[length.end() :] if length else head)
 
 
-def _unframe(file: File, raw: bytes) -> tuple[bytes, bytes]:
-    """The message and the property list of an .emlx file. Any other file is all message."""
+def _split_emlx(file: File, raw: bytes) -> tuple[bytes, bytes]:
+    """Return the message and the property list of Apple Mail's .emlx file. Any other file is all message."""
     if length := _EMLX_LENGTH.match(raw):
         end = length.end() + int(length[1])
         if not _PLIST.match(raw, end) and b"</plist>" in raw[-_PLIST_END_SPAN:]:
-            # The count is stale, as after a change of line ends. The property list still shows the end.
+            # The stated length is wrong, as after a change of line ends. The property list shows the end.
             end = raw.rfind(b"<?xml") if b"<?xml" in raw else end
         if _PLIST.match(raw, end) or file.path.endswith(".emlx"):
             return raw[length.end() : end], raw[end : end + _HEAD]
@@ -121,7 +155,7 @@ def _unframe(file: File, raw: bytes) -> tuple[bytes, bytes]:
 
 
 def _read_rest(head: bytes, read: Read) -> bytes | None:
-    """None once the size limit is passed."""
+    """Return `head` and all that follows it, or None if that is over the limit for a message."""
     gathered = io.BytesIO()  # hands over its contents without copying them
     chunk = head
     while chunk:
@@ -134,43 +168,3 @@ def _read_rest(head: bytes, read: Read) -> bytes | None:
 
 def _nothing(size: int) -> bytes:
     return b""
-
-
-class _Rewound(io.RawIOBase):
-    """A stream with its first bytes put back, since a pipe cannot seek."""
-
-    def __init__(self, head: bytes, read: Read) -> None:
-        self._head = io.BytesIO(head)
-        self._rest = read
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: "WriteableBuffer", /) -> int:
-        view = memoryview(buffer)
-        chunk = self._head.read(len(view)) or self._rest(len(view))
-        view[: len(chunk)] = chunk
-        return len(chunk)
-
-
-def _decompressor(kind: str | None, stream: BinaryIO) -> Read:
-    # Imported here because most runs meet no compressed file.
-    if kind == "gzip":
-        import gzip
-
-        return gzip.open(stream).read
-    if kind == "bzip2":
-        import bz2
-
-        return bz2.open(stream).read
-    import lzma
-
-    unpacked = lzma.open(stream)  # noqa: SIM115 (it owns no file)
-
-    def read(size: int) -> bytes:
-        try:
-            return unpacked.read(size)
-        except lzma.LZMAError as error:
-            raise OSError(str(error)) from error
-
-    return read

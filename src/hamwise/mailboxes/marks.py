@@ -1,16 +1,17 @@
-"""What mail programs note on a message: that it is deleted, and its Gmail labels."""
+"""Read what mail programs note on a stored message, such as that it is deleted, or its Gmail labels."""
 
 import re
+from hashlib import blake2b
 
 from hamwise import limits
 from hamwise.mail.text import field_text
-from hamwise.mailboxes.content import header_of
+from hamwise.mailboxes.file_types import header_of
 
 _HEADER_SPAN = 64 * limits.KIB  # the marks stand at the top, or at the end of a header of ordinary size
 _MAX_LABEL_BYTES = 4 * limits.KIB  # room for a hundred labels
 
-_MOZILLA_EXPUNGED = 0x0008  # deleted or moved, and still in the file until the folder is compacted
-_MOZILLA_IMAP_DELETED = 0x00200000
+MOZILLA_EXPUNGED = 0x0008  # deleted or moved, and still in the file until the folder is compacted
+MOZILLA_IMAP_DELETED = 0x00200000
 _APPLE_DELETED = 0x2
 
 _MOZILLA_STATUS = re.compile(rb"\nX-Mozilla-Status: *([0-9a-fA-F]{4})\s")
@@ -19,6 +20,8 @@ _X_STATUS_DELETED = re.compile(rb"\nX-Status: *[AFT]*D[AFT]* *\r?\n")
 _MAILDIR_TRASHED = re.compile(r"[:;!]2,[A-Z]*T[A-Za-z]*$")
 _APPLE_FLAGS = re.compile(rb"<key>flags</key>\s*<integer>(\d{1,20})</integer>")
 _GMAIL_LABELS = re.compile(rb"\nX-Gmail-Labels:(.*(?:\n[ \t].*)*)", re.IGNORECASE)
+_MESSAGE_ID = re.compile(rb"\nMessage-ID:\s*+<?([^>\r\n]*)", re.IGNORECASE)
+_NAMING_FIELDS = re.compile(rb"\n(?:Message-ID|From|Date|Subject):([^\r\n]*)", re.IGNORECASE)
 _LABEL = re.compile(r'\s*"((?:[^"]|"")*)"|([^,]+)')
 
 
@@ -26,27 +29,41 @@ def _header(raw: bytes) -> bytes:
     return b"\n" + header_of(raw[:_HEADER_SPAN])
 
 
+def message_id(raw: bytes) -> bytes:
+    """Return the Message-ID without its angle brackets, or nothing."""
+    match = _MESSAGE_ID.search(_header(raw))
+    return match[1].strip() if match else b""
+
+
+def fingerprint(raw: bytes) -> bytes:
+    """Return a hash that is the same for the copies of a message in several folders. It needs no body."""
+    return blake2b(b"\n".join(_NAMING_FIELDS.findall(_header(raw))), digest_size=16).digest()
+
+
 def deleted_in_mbox(raw: bytes) -> bool:
+    """Return whether Thunderbird's or mutt's status fields mark the message as deleted."""
     header = _header(raw)
     if b"-Status" not in header:
         return False
-    for field, bit in ((_MOZILLA_STATUS, _MOZILLA_EXPUNGED), (_MOZILLA_STATUS2, _MOZILLA_IMAP_DELETED)):
+    for field, bit in ((_MOZILLA_STATUS, MOZILLA_EXPUNGED), (_MOZILLA_STATUS2, MOZILLA_IMAP_DELETED)):
         if (match := field.search(header)) and int(match[1], 16) & bit:
             return True
     return _X_STATUS_DELETED.search(header) is not None
 
 
 def deleted_in_maildir(path: str) -> bool:
+    """Return whether the flags in a Maildir file's name mark it as deleted."""
     return _MAILDIR_TRASHED.search(path) is not None
 
 
 def deleted_in_emlx(plist: bytes) -> bool:
+    """Return whether Apple Mail's property list marks the message as deleted."""
     match = _APPLE_FLAGS.search(plist)
     return match is not None and bool(int(match[1]) & _APPLE_DELETED)
 
 
 def is_folder_data(raw: bytes) -> bool:
-    """Whether this is the stand-in message in which IMAP servers keep an mbox's state."""
+    """Return whether this is the dummy message in which IMAP servers keep the state of an mbox."""
     return b"FOLDER INTERNAL DATA" in raw[: limits.KIB] and b"\nX-IMAP" in _header(raw)
 
 
@@ -58,6 +75,7 @@ def has_own_gmail_labels(raw: bytes) -> bool:
 
 
 def gmail_labels(raw: bytes) -> tuple[str, ...]:
+    """Return the labels that Google Takeout wrote in the message's header."""
     match = _GMAIL_LABELS.search(_header(raw))
     if match is None:
         return ()

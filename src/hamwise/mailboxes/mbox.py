@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from hamwise import limits
-from hamwise.mailboxes.content import BOM, FIELD, has_mail_header
+from hamwise.mailboxes.file_types import BOM, FIELD, has_mail_header
 
-_CHUNK = limits.MIB  # large enough that the work per read does not show
+_CHUNK = limits.MIB  # of each read; large enough that the cost of a call does not show
 _SEPARATOR_SPAN = 8 * limits.KIB  # more than the longest text that _SEPARATOR can look at
 _HEADER_SPAN = 64 * limits.KIB  # how far into a message Content-Length is looked for
-_MAX_LOOKAHEAD = 32 * limits.MIB  # a sender can forge Content-Length, so it buys only this much memory
+_MAX_LOOKAHEAD = 32 * limits.MIB  # how far Content-Length is followed past a separator; senders forge it
 
 _DATE = (
     rb"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? {1,3}(?:\w{3} {1,3}\d\d?|\d\d? \w{3} \d{4}) {1,3}"
@@ -32,12 +32,16 @@ _QUOTED_AGAIN = re.compile(rb"\n>(?=>++From )")
 
 
 class Piece(NamedTuple):
+    """One message of an mbox."""
+
     raw: bytes | None  # None for a message over the size limit
     last: bool
+    from_line: bytes  # the line that stands before it
+    offset: int  # of that line in the file
 
 
 def opening(head: bytes) -> int | None:
-    """Where the first message starts, if these are the first bytes of an mbox."""
+    """Return where the first message starts if these are the first bytes of an mbox, or else None."""
     if match := _OPENING.match(head):
         return match.end()
     if (match := _UNDATED_OPENING.match(head)) and has_mail_header(head[match.end() :]):
@@ -45,9 +49,12 @@ def opening(head: bytes) -> int | None:
     return None
 
 
-def split(head: bytes, read: Callable[[int], bytes]) -> Iterator[Piece]:
-    """`head` is what has been read since the opening line, and `read` gives the rest."""
-    window = _Window(head, read)
+def split(head: bytes, read: Callable[[int], bytes], opening: bytes = b"") -> Iterator[Piece]:
+    """Yield the messages of a file that consists of `opening`, then `head`, then what `read` returns.
+
+    `opening` is everything before the first message.
+    """
+    window = _Window(head, read, opening)
     while not window.finished:
         yield window.take_message()
 
@@ -55,24 +62,33 @@ def split(head: bytes, read: Callable[[int], bytes]) -> Iterator[Piece]:
 class _Window:
     """The part of the file that is in memory. It begins where the next message does."""
 
-    def __init__(self, head: bytes, read: Callable[[int], bytes]) -> None:
+    def __init__(self, head: bytes, read: Callable[[int], bytes], opening: bytes) -> None:
         self._data = bytearray(head)
+        self._position = len(opening)  # of the window's start in the file
+        self._from_line = opening.removeprefix(BOM).lstrip()
         self._read = read
         self._exhausted = False
         self.finished = False
 
     def take_message(self) -> Piece:
+        """Return the next message, and move the window past it."""
+        from_line, offset = self._from_line, self._position - len(self._from_line)
         end, following, overflowed = self._find_separator()
         if overflowed:
             raw = None
         elif measured := self._follow_content_length(end):
             end, following = measured
-            raw = self._copy(end)  # writers that measure the body do not quote it
+            raw = self._copy(end)  # programs that write Content-Length do not quote `From ` lines
         else:
             raw = self._unquote(self._before_blank_line(end))
         self.finished = following is None
-        del self._data[:following]
-        return Piece(raw, self.finished)
+        self._from_line = bytes(self._data[end : following or end]).lstrip()
+        self._drop(following or len(self._data))
+        return Piece(raw, self.finished, from_line, offset)
+
+    def _drop(self, size: int) -> None:
+        del self._data[:size]
+        self._position += size
 
     def _fill(self, size: int) -> None:
         while len(self._data) < size and not self._exhausted:
@@ -81,7 +97,7 @@ class _Window:
             self._exhausted = not chunk
 
     def _find_separator(self) -> tuple[int, int | None, bool]:
-        """Where this message ends, where the next starts, and whether this one had to be dropped."""
+        """Return where this message ends, where the next starts, and whether this one was too large."""
         data, searched, overflowed = self._data, 0, False
         while True:
             match = _SEPARATOR.search(data, searched)
@@ -90,12 +106,12 @@ class _Window:
                 return end, following, overflowed or end > limits.MAX_MESSAGE_BYTES
             searched = max(0, len(data) - _SEPARATOR_SPAN)
             if overflowed or searched > limits.MAX_MESSAGE_BYTES:
-                del data[:searched]
+                self._drop(searched)
                 searched, overflowed = 0, True
             self._fill(len(data) + 1)
 
     def _follow_content_length(self, end: int) -> tuple[int, int | None] | None:
-        """The end and the next start by Content-Length, if it lands on a separator or the file's end."""
+        """Return the end and the next start by Content-Length, if that leads to a separator or the end."""
         data = self._data
         blank = _BLANK_LINE.search(data, 0, min(end, _HEADER_SPAN))
         field = blank and _CONTENT_LENGTH.search(b"\n" + data[: blank.start() + 1])
@@ -114,7 +130,7 @@ class _Window:
         return (stated, match.end()) if match else None
 
     def _before_blank_line(self, end: int) -> int:
-        """Leave out the empty line that the writer put after the message."""
+        """Return the end of the message without the empty line that the writer put after it."""
         for blank in (b"\n", b"\r\n"):
             if self._data.endswith(b"\n" + blank, 0, end):
                 return end - len(blank)
@@ -129,7 +145,7 @@ class _Window:
         data = self._data
         if data.find(b">From ", 0, end) < 0 or data.find(b"\nFrom ", 0, end) >= 0:
             return self._copy(end)
-        # A slice at a time, each cut before a line break, so that a third copy never exists.
+        # Work on slices that end before a line break, so that memory never holds a third copy.
         unquoted, start = io.BytesIO(), 0
         while start < end:
             stop = min(start + _CHUNK, end)

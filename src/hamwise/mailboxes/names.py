@@ -1,4 +1,4 @@
-"""What a folder's name, or a message's Gmail labels, say about the mail."""
+"""Work out what a folder holds from its name, and what a message is from its labels."""
 
 import re
 import unicodedata
@@ -10,10 +10,15 @@ from hamwise.errors import InputError
 from hamwise.mailboxes import vocabulary
 from hamwise.values import printable
 
-# "kept" is ham unless it lies within Junk. "doubtful" only mentions spam, like "Spam reports".
+# A role is what a name says about the mail under it:
+#   aside     it is never learned: Trash, Drafts, Sent, Notes
+#   spam      it is spam: Junk
+#   ham       it is ham, even within Junk: Not spam
+#   doubtful  the name only mentions spam: Spam reports
+#   kept      it is ham, unless it lies within Junk: Inbox, Archive
 Role = Literal["aside", "spam", "ham", "doubtful", "kept"]
 _STRONGEST_FIRST: tuple[Role, ...] = ("aside", "spam", "ham", "doubtful", "kept")
-# The names within a folder that change the role it hands down.
+# A subfolder inherits the role of its parent, unless its own name has one of these roles.
 _OVERRULED_BY: dict[Role, tuple[Role, ...]] = {
     "aside": (),
     "spam": ("aside", "ham"),
@@ -49,13 +54,13 @@ def decoded(name: str) -> str:
 
 @lru_cache(_CACHED_NAMES)
 def _folded(name: str) -> str:
-    """Blind to case and accents, and to whether `.` or `/` stands between a folder and its parent."""
+    """Return a name in a form for comparing: lower case, without accents, and with `/` in place of `.`."""
     letters = unicodedata.normalize("NFKD", decoded(name).casefold())
     return "".join(char for char in letters if not unicodedata.combining(char)).replace(".", "/").strip("/ ")
 
 
 def _words(name: str) -> tuple[str, ...]:
-    """Without digits and punctuation, so that `Junk-1` and `spam_2024` are Junk too."""
+    """Return the words of a name, without digits and punctuation, so that `Junk-1` is Junk too."""
     return tuple(_WORD.findall(_folded(name)))
 
 
@@ -68,7 +73,7 @@ def _usual_names() -> dict[tuple[str, ...], Role]:
         "ham": vocabulary.HAM,
         "kept": vocabulary.KEPT,
     }
-    return {_words(name): role for role, text in lists.items() for name in re.split("[,\n]", text) if name}
+    return {words: role for role, text in lists.items() for words in _listed_names(text)}
 
 
 def _own_words(name: str) -> tuple[str, ...]:
@@ -91,21 +96,28 @@ def usual_role(name: str) -> Role | None:
 
 
 @cache
-def _sent_names() -> frozenset[tuple[str, ...]]:
-    return frozenset(_words(name) for name in re.split("[,\n]", vocabulary.SENT) if name)
+def _listed_names(text: str) -> frozenset[tuple[str, ...]]:
+    """Return the words of each name in one of the lists in `vocabulary`."""
+    return frozenset(_words(name) for name in re.split("[,\n]", text) if name)
 
 
 @lru_cache(_CACHED_NAMES)
 def _is_sent_name(name: str) -> bool:
-    return _own_words(name) in _sent_names()
+    return _own_words(name) in _listed_names(vocabulary.SENT)
+
+
+def is_own_mail_name(name: str) -> bool:
+    """Return whether this is a usual name for the Sent or Drafts folder."""
+    return _is_sent_name(name) or _own_words(name) in _listed_names(vocabulary.DRAFTS)
 
 
 def same_name(one: str, other: str) -> bool:
+    """Return whether two folder names differ only in case, accents or separators."""
     return _folded(one) == _folded(other)
 
 
 class Roles:
-    """The usual names together with the user's, of which it notes the ones that were met."""
+    """Gives roles to folders and labels, by their usual names and by the names that the user gave."""
 
     def __init__(self, names: FolderNames) -> None:
         self._given: dict[str, tuple[Role, str]] = {}
@@ -117,10 +129,11 @@ class Roles:
                     raise InputError(f'The folder "{printable(name)}" is given two meanings. Choose one.')
 
     def unmet(self) -> list[str]:
+        """Return the names from the user that no folder or label has matched so far."""
         return [name for key, (_, name) in self._given.items() if key not in self._met]
 
     def given(self, names: Sequence[str]) -> Role | None:
-        """What the user said of the last of these nested folders, by its name or the end of its path."""
+        """Return the role that the user gave the last of these nested folders, by its name or its path."""
         for start in range(len(names) if self._given else 0):
             if (key := "/".join(map(_folded, names[start:]))) in self._given:
                 self._met.add(key)
@@ -128,10 +141,10 @@ class Roles:
         return None
 
     def of_folder(self, names: Sequence[str], start: int = 0) -> Role | None:
-        """The role of the last of these nested folders, heeding those from `start` on.
+        """Return the role of the last of these nested folders, ignoring the names before `start`.
 
-        A folder takes after its parent unless its own name says more, and nothing comes back out of
-        Trash but by the user's word.
+        A folder inherits its parent's role unless its own name overrules it. Within Trash, only a name
+        that the user gave does so.
         """
         role: Role | None = None
         for depth in range(len(names)):
@@ -159,7 +172,7 @@ class Roles:
         return True
 
     def of_labels(self, labels: Sequence[str]) -> tuple[Role | None, str]:
-        """The role of a message with these Gmail labels, and the label that decided it."""
+        """Return the role of a message with these labels, and the label that decided it."""
         given = [(self.given([label]), label) for label in labels]
         usual = [(role or usual_role(label), label) for role, label in given]
         for wanted in _STRONGEST_FIRST:

@@ -5,30 +5,35 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from hamwise.errors import InputError, UsageError
-from hamwise.mailboxes.entries import Entry, Skipped, display_name
+from hamwise.mailboxes.entries import Entry, Skipped, SkipTally, display_name
 from hamwise.mailboxes.labelling import Labeller, Placed, Source
 from hamwise.mailboxes.names import FolderNames, Roles, decoded
 from hamwise.mailboxes.reading import no_messages
 from hamwise.mailboxes.tree import roots
 from hamwise.values import Label, Rank, printable
 
-_MAX_ROWS = 60  # about a screen; beyond it the smallest folders are added up
+_MAX_ROWS = 60  # of a plan, which is about a screen; beyond it the smallest folders are added up
 _MAX_NAMES_SHOWN = 12  # in a one-line error
-_MAX_LABELS_KEPT = 1000  # for that error; senders can make up any number of them
+_MAX_LABELS_KEPT = 1000  # unknown labels kept for that error; senders can make up any number of them
 
 
 class Row(NamedTuple):
+    """One line of a plan: how many messages of a folder get one label."""
+
     folder: str
     label: Label | None  # None: passed over
     count: int | None  # type: ignore[assignment]  # None for a pipe, which cannot be read twice
 
 
 class Plan(NamedTuple):
+    """What would be learned from some paths."""
+
     rows: tuple[Row, ...]
     total: int | None  # messages to learn; None if a pipe is among the paths
     rank: Rank
     sources: tuple[Source, ...]
     names: FolderNames
+    skipped: SkipTally  # what the first pass could not read
 
     def messages(
         self, on_sent: Callable[[Entry], object] | None = None
@@ -71,30 +76,33 @@ def plan(spam: Sequence[str], ham: Sequence[str], bare: Sequence[str], names: Fo
         )
     rows = _shortened([Row(folder, label, count) for (folder, label), count in survey.counts.items()])
     total = None if piped else sum(row.count or 0 for row in rows if row.label)
-    return Plan(tuple(rows), total, "filed" if bare else "stated", sources, names)
+    return Plan(tuple(rows), total, "filed" if bare else "stated", sources, names, survey.skipped)
 
 
 class _Survey:
-    """What a first pass over the paths finds."""
+    """The counts and the problems that a first pass over the paths finds."""
 
     def __init__(self) -> None:
         self.counts: dict[tuple[str, Label | None], int | None] = {}
         self.unknown_folders: dict[str, None] = {}
+        self.skipped = SkipTally()
         self.has_junk = False
         self.refusal: InputError | None = None
 
     def add(self, source: Source, roles: Roles, *, only_path: bool) -> None:
+        """Count the mail of one path. `only_path` says that no other path was given with its label."""
         root = source.root
         if root.kind == "stream":
             if not source.stated:
-                raise _nothing_to_go_by(source)
+                raise _cannot_label(source)
             self.counts[display_name(root.path), source.stated] = None
             return
         messages, recognised, problem = 0, False, None
         languages = _LabelLanguages(roles)
         for item in Labeller(source, roles).survey():
             if isinstance(item, Skipped):
-                problem = problem or item
+                self.skipped.add(item)
+                problem = item if not problem or problem.reason == "not-mail" else problem
                 continue
             messages += item.entry is not None
             recognised = recognised or item.role is not None
@@ -107,7 +115,7 @@ class _Survey:
         if source.stated != "spam":
             self.refusal = self.refusal or languages.refusal()
         if messages and not recognised and not source.stated:
-            self.refusal = self.refusal or _nothing_to_go_by(source, self.unknown_folders)
+            self.refusal = self.refusal or _cannot_label(source, self.unknown_folders)
 
     def _count(self, item: Placed) -> None:
         self.has_junk = self.has_junk or item.role == "spam"
@@ -115,12 +123,12 @@ class _Survey:
             return  # of the empty folders only Junk is worth a row
         name = item.folder.path + (f" [{item.part}]" if item.part else "")
         self.counts[name, item.label] = (self.counts.get((name, item.label)) or 0) + (item.entry is not None)
-        if item.role is None and item.label and not item.gmail_labels:
+        if item.role is None and item.label and not item.labels:
             self.unknown_folders["/".join(item.folder.names)] = None
 
 
 class _LabelLanguages:
-    """Finds Gmail exports whose labels are in an unknown language, where spam would pass for ham."""
+    """Finds Gmail exports whose labels are in an unknown language, so that spam would be learned as ham."""
 
     def __init__(self, roles: Roles) -> None:
         self._roles = roles
@@ -129,16 +137,16 @@ class _LabelLanguages:
 
     def add(self, item: Placed) -> None:
         path = item.folder.path
-        if not item.gmail_labels or path in self._understood:
+        if not item.labels or path in self._understood:
             return
         # "Spam" is the same in many languages, so it does not show that their Trash would be recognised.
-        if item.role in ("kept", "aside") or any(self._roles.given([label]) for label in item.gmail_labels):
+        if item.role in ("kept", "aside") or any(self._roles.given([label]) for label in item.labels):
             self._understood.add(path)
             self._unknown.pop(path, None)
         elif (
             item.role is None and len(labels := self._unknown.setdefault(path, Counter())) < _MAX_LABELS_KEPT
         ):
-            labels.update(item.gmail_labels)
+            labels.update(item.labels)
 
     def refusal(self) -> InputError | None:
         for path, labels in self._unknown.items():
@@ -151,9 +159,9 @@ class _LabelLanguages:
         return None
 
 
-def _nothing_to_go_by(source: Source, folders: Iterable[str] = ()) -> InputError:
+def _cannot_label(source: Source, folders: Iterable[str] = ()) -> InputError:
     path = display_name(source.root.path)
-    if folders and source.root.kind == "directory":
+    if folders and source.root.kind in ("directory", "archive"):
         return InputError(
             f"No Junk folder or Inbox was recognised in {path}, among {_listed(folders)}. Name the folders "
             "with --spam-folder NAME and --ham-folder NAME, or give paths after --spam and --ham."
@@ -186,6 +194,7 @@ def _shortened(rows: list[Row]) -> list[Row]:
 def _unless_empty(
     source: Source, lessons: Iterator[tuple[Entry, Label] | Skipped]
 ) -> Iterator[tuple[Entry, Label] | Skipped]:
+    """Pass on the lessons from a pipe, and raise InputError if it turns out to be empty."""
     for item in lessons:
         if isinstance(item, Skipped) and item.reason == "empty":
             raise no_messages(source.root)
