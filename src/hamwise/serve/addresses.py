@@ -12,7 +12,7 @@ from hamwise.errors import SettingsError
 from hamwise.system import WINDOWS
 
 _LOOPBACK = "127.0.0.1"
-_BACKLOG = 4096  # clients that wait their turn; the kernel may allow fewer
+_BACKLOG = 4096  # connections that may wait to be accepted; this is Linux's own default ceiling
 _TCP = re.compile(r"(?:(?:\[([0-9A-Fa-f:.]+)\]|([\w.-]*)):)?([0-9]{1,5})", re.ASCII)
 _ADVICE = {
     errno.EADDRINUSE: "Stop what is listening there, or choose another address.",
@@ -22,12 +22,12 @@ _ADVICE = {
 
 
 def split(addresses: str) -> list[str]:
-    """A listener may have several, with commas between them."""
+    """Split a `listen` setting into its comma-separated addresses."""
     return [address.strip() for address in addresses.strip(", ").split(",")]
 
 
 def parse(address: str) -> str | tuple[str, int]:
-    """A path, or a host and port. Without a host it is the loopback."""
+    """Parse an address into a socket's path, or a host and port. A bare port is on the loopback."""
     tcp = _TCP.fullmatch(address)
     if tcp and 0 < int(tcp[3]) < 2**16:
         return tcp[1] or tcp[2] or _LOOPBACK, int(tcp[3])
@@ -42,6 +42,7 @@ def parse(address: str) -> str | tuple[str, int]:
 
 
 def connect(address: str, seconds: float) -> socket.socket:
+    """Open a client socket, whose connecting, reading and writing each time out after `seconds`."""
     place = parse(address)
     if isinstance(place, tuple):
         return socket.create_connection(place, seconds)
@@ -55,7 +56,10 @@ def connect(address: str, seconds: float) -> socket.socket:
 
 @contextmanager
 def listening(address: str, group: str) -> Iterator[list[socket.socket]]:
-    """A socket for each address of the host. A Unix socket is open to its owner and `group` alone."""
+    """Listen on `address` until the block ends, with a socket for each IP address that its host has.
+
+    A Unix socket is open only to its owner and to `group`, and is removed at the end.
+    """
     place = parse(address)
     with ExitStack() as stack:
         try:
@@ -96,12 +100,12 @@ def _bind_unix(path: str, group: str, stack: ExitStack) -> list[socket.socket]:
                 f"Cannot give {path} to the group {group!r}. Set `service.socket_group` to a group "
                 "that exists, and that this user is in."
             ) from None
-    listener.listen(_BACKLOG)  # only now can anyone connect
+    listener.listen(_BACKLOG)  # last, so that nobody connects before the permissions are set
     return [listener]
 
 
 def _remove_if_dead(path: str, ours: socket.socket | None = None) -> None:
-    """Never a file of another kind, nor the socket of a service that is running."""
+    """Close `ours`, and delete the file at `path` if it is a socket on which nothing listens any more."""
     if ours:
         ours.close()
     with suppress(OSError), socket.socket(socket.AF_UNIX) as client:

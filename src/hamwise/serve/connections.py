@@ -1,4 +1,4 @@
-"""Accept clients, within limits that keep one from harming the others."""
+"""Accept the clients of spamd or the milter, with limits on their number and on how long they may stall."""
 
 import asyncio
 import logging
@@ -15,21 +15,26 @@ from hamwise.settings.service import Service
 Result = TypeVar("Result")
 
 CHUNK_BYTES = 64 * KIB
-_SHORT_PATIENCE = 2.0  # seconds that a client may have kept us waiting, when we are full or stopping
-_LOOK_AGAIN = 0.05
+# When the worker is full or stopping, a client that has kept it waiting for this many seconds is dropped.
+# A judgement: a working client on the same network never pauses for so long.
+_STALL_SECONDS = 2.0
+_POLL_SECONDS = 0.05  # seconds between checks for a free place, or for the last client to finish
 
 log = logging.getLogger("hamwise")
 
 
 class Connection:
-    """Its methods raise TimeoutError once the client has kept us waiting for `patience` seconds in all."""
+    """A client's socket. `receive` and `send` raise TimeoutError once their waits add up to `time_limit`.
 
-    def __init__(self, client: socket.socket, patience: float) -> None:
+    The limit is on the sum, so that a client cannot hold its place by sending a byte now and then.
+    """
+
+    def __init__(self, client: socket.socket, time_limit: float) -> None:
         self.socket = client
-        self.patience = patience
-        self.has_mail = False  # which is finished before the service stops
+        self.time_limit = time_limit
+        self.has_mail = False  # a message is under way, so a service that is stopping waits for it
         self._waited = 0.0
-        self._waiting: tuple[asyncio.Timeout, float] | None = None  # and since when
+        self._waiting: tuple[asyncio.Timeout, float] | None = None  # the current wait, and its start
 
     async def receive(self) -> bytes:
         try:
@@ -37,7 +42,7 @@ class Connection:
         except BlockingIOError:
             data = await self._wait(asyncio.get_running_loop().sock_recv(self.socket, CHUNK_BYTES))
         if len(data) > CHUNK_BYTES // 4:
-            await asyncio.sleep(0)  # a client that never pauses must not keep the loop to itself
+            await asyncio.sleep(0)  # let other clients run, as this one may never have to wait
         return data
 
     async def send(self, data: bytes) -> None:
@@ -48,23 +53,25 @@ class Connection:
         if sent < len(data):
             await self._wait(asyncio.get_running_loop().sock_sendall(self.socket, memoryview(data)[sent:]))
 
-    def start_over(self, patience: float) -> None:
-        self.patience, self._waited = patience, 0.0
+    def start_over(self, time_limit: float) -> None:
+        """Forget the time waited so far, and set a new limit."""
+        self.time_limit, self._waited = time_limit, 0.0
 
     def overdue(self) -> float:
-        """By how much it is past the short patience. Not while it is waiting for us."""
+        """Return by how many seconds the client has stalled too long, or 0 while it is waiting for us."""
         if not self._waiting or self._waiting[0].expired():
             return 0.0
-        return max(self._waited + time.monotonic() - self._waiting[1] - _SHORT_PATIENCE, 0.0)
+        return max(self._waited + time.monotonic() - self._waiting[1] - _STALL_SECONDS, 0.0)
 
     def drop_if_overdue(self) -> None:
+        """End the current wait with a TimeoutError, if the client has stalled too long."""
         if self._waiting and self.overdue():
             self._waiting[0].reschedule(0)
 
     async def _wait(self, client: Awaitable[Result]) -> Result:
         since = time.monotonic()
         try:
-            async with asyncio.timeout(self.patience - self._waited) as timeout:
+            async with asyncio.timeout(self.time_limit - self._waited) as timeout:
                 self._waiting = timeout, since
                 return await client
         finally:
@@ -73,29 +80,32 @@ class Connection:
 
 
 class Listener:
-    """One protocol's clients in one worker. Those past the limit wait in the kernel's queue."""
+    """Accepts one protocol's clients in one worker, and runs `handle` for each.
+
+    Clients past `max_connections` wait in the kernel's queue.
+    """
 
     def __init__(
         self,
         name: str,
         sockets: list[socket.socket],
-        converse: Callable[[Connection], Awaitable[None]],
+        handle: Callable[[Connection], Awaitable[None]],
         limits: Service,
     ) -> None:
         self._name = name
         self._sockets = list(sockets)
-        self._converse = converse
+        self._handle = handle
         self._limits = limits
         self._loop = asyncio.get_running_loop()
         self._open: dict[Connection, asyncio.Task[None]] = {}
         self._paused: asyncio.TimerHandle | None = None
 
     async def serve(self, stopping: asyncio.Event) -> None:
-        """Until `stopping` is set and the mail in hand is finished."""
+        """Serve clients until `stopping` is set, and then finish the messages that are under way."""
         self._resume()
         await stopping.wait()
         for listener in self._sockets:
-            while self._accept(listener):  # those who were waiting their turn
+            while self._accept(listener):  # clients in the kernel's queue are served too
                 pass
         self._pause(0)
         while self._sockets:
@@ -104,13 +114,13 @@ class Listener:
             for connection in self._open:
                 if not connection.has_mail:
                     connection.drop_if_overdue()
-            await asyncio.sleep(_LOOK_AGAIN)
+            await asyncio.sleep(_POLL_SECONDS)
 
     def _accept(self, listener: socket.socket) -> bool:
-        """One at a time, which leaves the next to whichever worker is free first."""
+        """Accept one client, if possible. Taking only one leaves the next to whichever worker is free."""
         if len(self._open) >= self._limits.max_connections:
             max(self._open, key=Connection.overdue).drop_if_overdue()
-            self._pause(_LOOK_AGAIN)
+            self._pause(_POLL_SECONDS)
             return False
         try:
             client = listener.accept()[0]
@@ -118,19 +128,19 @@ class Listener:
             return False
         except OSError as error:
             log.warning("%s cannot accept a client: %s.", self._name, error.strerror)
-            self._pause(_SHORT_PATIENCE)
+            self._pause(_STALL_SECONDS)
             return False
         client.setblocking(False)
         connection = Connection(client, self._limits.idle_seconds)
-        self._open[connection] = self._loop.create_task(self._attend(connection))
+        self._open[connection] = self._loop.create_task(self._serve_client(connection))
         return True
 
-    async def _attend(self, connection: Connection) -> None:
+    async def _serve_client(self, connection: Connection) -> None:
         try:
             if connection.socket.family != socket.AF_UNIX:
                 with suppress(OSError):
                     connection.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            await self._converse(connection)
+            await self._handle(connection)
         except TimeoutError:
             log.info("%s dropped a client that kept it waiting.", self._name)
         except OSError as error:
@@ -144,6 +154,7 @@ class Listener:
                 self._resume()
 
     def _pause(self, seconds: float) -> None:
+        """Accept no clients for this long, or until one finishes."""
         if self._paused:
             self._paused.cancel()
         for listener in self._sockets:

@@ -1,11 +1,11 @@
-"""Ask a listener whether it is there, in its own protocol."""
+"""Check that a listener answers in its protocol, for `hamwise doctor`."""
 
 from hamwise.errors import SettingsError
 from hamwise.serve import addresses, milter_wire
 from hamwise.serve.counters import FrontEnd
 
-_PATIENCE = 10.0  # seconds
-_EXCHANGES = {  # a question, and what its answer must hold, and where
+_TIMEOUT = 10.0  # seconds
+_EXCHANGES = {  # what to send, what the answer must contain, and at which offset
     "spamd": (b"PING SPAMC/1.5\r\n\r\n", b"SPAMD/1.5 0 PONG", 0),
     "milter": (milter_wire.options(milter_wire.VERSION, 0x1FF, 0), b"O", milter_wire.LENGTH_BYTES),
     "http": (b"HEAD / HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n", b"HTTP/1.", 0),
@@ -13,20 +13,20 @@ _EXCHANGES = {  # a question, and what its answer must hold, and where
 
 
 def probe(kind: FrontEnd, address: str) -> str:
-    """The cause, in one line, if `address` (or one of several) does not answer the protocol; else nothing."""
+    """Return "" if every address in `address` answers, or else one line that says what is wrong."""
     return next(filter(None, (_ask(kind, one) for one in addresses.split(address))), "")
 
 
 def _ask(kind: FrontEnd, address: str) -> str:
     question, expected, at = _EXCHANGES[kind]
     try:
-        with addresses.connect(address, _PATIENCE) as client, client.makefile("rb") as answers:
+        with addresses.connect(address, _TIMEOUT) as client, client.makefile("rb") as answers:
             client.sendall(question)
             answer = answers.read(at + len(expected))
     except SettingsError as error:
         return str(error)
     except TimeoutError:
-        return f"{address} gave no answer in {_PATIENCE:.0f} seconds."
+        return f"{address} gave no answer in {_TIMEOUT:.0f} seconds."
     except (OSError, UnicodeError) as error:
         cause = getattr(error, "strerror", None) or error
         return f"Cannot reach {address}: {cause}. Is `hamwise serve` running?"

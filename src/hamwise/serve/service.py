@@ -1,4 +1,4 @@
-"""Start the service: check what can be checked, listen, and hand the sockets to the workers."""
+"""Start the service: check the settings, open the listening sockets, and fork the workers."""
 
 import gc
 import logging
@@ -22,7 +22,7 @@ from hamwise.system import WINDOWS
 
 DEFAULT_SPAMD = "127.0.0.1:783"  # where spamc and Exim look unless they are told otherwise
 
-_MANY_FILES = 1 << 20  # Linux's own ceiling
+_MANY_FILES = 1 << 20  # open files; Linux's default ceiling, used where the hard limit is unlimited
 _WARM_UP = b"From: a@example.org\nContent-Type: text/html\n\n<a href='https://example.org/'>link</a>\n"
 
 log = logging.getLogger("hamwise")
@@ -49,7 +49,7 @@ def run(
         )
     if "http" in addresses:
         check_http()
-    Filter(folder, settings=settings).close()  # finds a missing extra, and touches no store
+    Filter(folder, settings=settings).close()  # fails now if an extra is missing; opens no store
     count = 1 if WINDOWS else workers or settings.service.workers or _cores()
     group = settings.service.socket_group
     with ExitStack() as listeners:
@@ -65,7 +65,7 @@ def run(
             log.info("Serving %s. Workers: %d. Home: %s", places, count, folder)
             _tell_systemd()
 
-        def refuse_newcomers() -> None:
+        def stop_listening() -> None:
             for found in sockets.values():
                 for listener in found:
                     listener.close()
@@ -77,11 +77,12 @@ def run(
             return
         _prepare_to_fork()
         Supervisor(partial(work, folder, settings, sockets, Counters(count))).run(
-            count, ready, refuse_newcomers
+            count, ready, stop_listening
         )
 
 
 def _addresses(given: tuple[str, str, str], settings: Settings) -> dict[FrontEnd, str]:
+    """Choose the addresses: those given, or else those in the settings, or else spamd's default."""
     if not any(given):
         given = settings.spamd.listen, settings.milter.listen, settings.http.listen
     chosen = {name: address for name, address in zip(FRONT_ENDS, given, strict=True) if address}
@@ -89,6 +90,7 @@ def _addresses(given: tuple[str, str, str], settings: Settings) -> dict[FrontEnd
 
 
 def _shown(name: FrontEnd, listener: socket.socket) -> str:
+    """Format a listening socket's address for the log."""
     if listener.family not in (socket.AF_INET, socket.AF_INET6):
         return str(listener.getsockname())
     host, port = listener.getsockname()[:2]
@@ -102,7 +104,7 @@ def _cores() -> int:
 
 
 def _prepare_to_fork() -> None:
-    """What is loaded now is shared by the workers, and does not slow their first message."""
+    """Load the parsers once, so that the workers share them, and raise the limit on open files."""
     import resource  # Windows has no such module
 
     read(_WARM_UP)
@@ -113,6 +115,7 @@ def _prepare_to_fork() -> None:
 
 
 def _tell_systemd() -> None:
+    """Tell systemd that the service is ready, if systemd started it."""
     if place := os.environ.get("NOTIFY_SOCKET"):
         with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
             systemd.sendto(b"READY=1", "\0" + place[1:] if place.startswith("@") else place)

@@ -23,7 +23,7 @@ from hamwise.serve.spamd_wire import Refusal, Request
 from hamwise.serve.spool import SMALL_BYTES, Spool
 from hamwise.values import printable
 
-_LINGER = 2.0  # seconds that a refused client may take to finish sending
+_DRAIN_SECONDS = 2.0  # how long a refused client may take to finish sending
 
 log = logging.getLogger("hamwise")
 
@@ -37,10 +37,10 @@ async def converse(lanes: Lanes, connection: Connection) -> None:
         # Closing on unread bytes would reset the connection, and the client would not learn the cause.
         with suppress(OSError):
             connection.has_mail = False
-            connection.start_over(_LINGER)
+            connection.start_over(_DRAIN_SECONDS)
             await connection.send(wire.refusal_reply(refusal))
             connection.socket.shutdown(socket.SHUT_WR)
-            async with asyncio.timeout(_LINGER):
+            async with asyncio.timeout(_DRAIN_SECONDS):
                 while await connection.receive():
                     pass
 

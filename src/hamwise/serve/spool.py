@@ -1,4 +1,4 @@
-"""A message on its way in. A large one waits in a nameless temporary file, so memory stays bounded."""
+"""A buffer for an incoming message. A large one goes to a temporary file, so memory stays bounded."""
 
 import threading
 from tempfile import SpooledTemporaryFile
@@ -6,17 +6,17 @@ from typing import Self
 
 from hamwise.limits import MIB
 
-SMALL_BYTES = 1 * MIB  # held in memory; nearly all mail is
+SMALL_BYTES = 1 * MIB  # a message up to this size stays in memory; nearly all mail is smaller
 
 
 class Spool:
-    """Counts all that is written, and keeps the first `room` bytes. Threads may read it."""
+    """Keeps the first `room` bytes written to it, while `size` counts them all. Threads may share `read`."""
 
     def __init__(self, room: int) -> None:
         self.size = 0
         self._room = room
         self._file = SpooledTemporaryFile(SMALL_BYTES)  # noqa: SIM115 - `close` does it
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
 
     def __enter__(self) -> Self:
         return self
@@ -30,7 +30,7 @@ class Spool:
         self.size += len(data)
 
     def read(self, start: int, most: int) -> bytes:
-        with self._turn:
+        with self._lock:
             self._file.seek(start)
             return self._file.read(min(most, self.size))
 

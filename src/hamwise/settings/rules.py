@@ -1,6 +1,7 @@
 """Check a TOML table against a named tuple, whose annotations and defaults are the whole schema.
 
-msgspec would do this, but importing it costs a delivery two starts of Python.
+A library such as msgspec would do this, but importing it takes twice as long as starting Python, and
+`hamwise filter` would pay that for every message.
 """
 
 from collections.abc import Callable, Mapping
@@ -18,6 +19,8 @@ _KINDS = {
 
 
 class Rule(NamedTuple):
+    """A condition on a setting's value, attached to its type with `Annotated`."""
+
     holds: Callable[[Any], object]
     wanted: str  # finishes "KEY must be ..."
 
@@ -31,7 +34,10 @@ Count = Annotated[int, between(1, 1_000_000_000)]
 
 
 def checked(value: object, kind: Any, key: str) -> Any:
-    """`value` as a `kind`. An error names the key but never shows the value, which may be a secret."""
+    """Convert the TOML value of setting `key` to the type `kind`, or raise SettingsError.
+
+    The error names the key but never shows the value, which may be a secret.
+    """
     origin, arguments = get_origin(kind), get_args(kind)
     if origin is Annotated:
         value = checked(value, arguments[0], key)
@@ -57,6 +63,7 @@ def checked(value: object, kind: Any, key: str) -> Any:
 
 
 def _section(table: dict[str, object], kind: Any, prefix: str) -> Any:
+    """Convert a table to the named tuple `kind`, refusing unknown keys and missing required ones."""
     for name in table:
         if name not in kind._fields:
             raise SettingsError(f"`{prefix}{name}` is not a setting. {_advice(name, kind._fields, prefix)}")
@@ -66,6 +73,7 @@ def _section(table: dict[str, object], kind: Any, prefix: str) -> Any:
 
 
 def _advice(name: str, known: tuple[str, ...], prefix: str) -> str:
+    """Suggest what was meant by an unknown key."""
     from difflib import get_close_matches
 
     if close := get_close_matches(name.lower(), known, n=1, cutoff=0.8):
