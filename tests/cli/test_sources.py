@@ -1,6 +1,7 @@
 import argparse
 
 import pytest
+from support.commands import call, complaint
 from support.mailboxes import message, write
 
 from hamwise.cli import sources
@@ -44,3 +45,10 @@ def test_skips_are_counted_by_reason_with_a_way_to_convert(tmp_path, monkeypatch
         "Skipped 2 (outlook), such as: a b.pst is an Outlook archive. "
         "Convert it with `readpst -r 'a b.pst'` and use the result."
     ]
+
+
+def test_a_dry_run_names_what_would_be_skipped_and_fails_if_that_is_all(tmp_path, monkeypatch):
+    monkeypatch.chdir(write(tmp_path, {"mail.7z": b"7z\xbc\xaf\x27\x1c", "one.eml": message()}))
+    assert "mail.7z is a kind of archive" in complaint(call("home", "train", "--dry-run", "mail.7z"))
+    result = call("home", "train", "--dry-run", "--ham", "mail.7z", "one.eml")
+    assert (result.returncode, result.stderr.split(b":")[0]) == (0, b"Skipped 1 (archive)")

@@ -1,8 +1,6 @@
 """`hamwise review`: the review page on loopback, for as long as the command runs."""
 
 import argparse
-import asyncio
-import signal
 import socket
 import sys
 import threading
@@ -12,8 +10,8 @@ from hamwise.admin.access_keys import filter_for
 from hamwise.cli.opening import opened
 from hamwise.cli.output import inform, report
 from hamwise.filter import Filter
-from hamwise.serve.counters import Counters
-from hamwise.serve.web import check_http, serve_http
+from hamwise.serve.foreground import serve_until_stopped
+from hamwise.serve.web import check_http
 from hamwise.store import access
 
 
@@ -28,18 +26,16 @@ def _review(args: argparse.Namespace) -> None:
         filter_for(spam_filter, spam_filter.user)
         spam_filter.refit_in_background()
         with socket.create_server(("127.0.0.1", 0)) as listener:
-            asyncio.run(_serve(args, spam_filter, listener))
+            _serve(args, spam_filter, listener)
         spam_filter.refits.finish(spam_filter.model, spam_filter.on_refit)
 
 
-async def _serve(args: argparse.Namespace, spam_filter: Filter, listener: socket.socket) -> None:
-    stopping = asyncio.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
-    # Nobody learns this token's secret. It is there to be revoked, which ends the session with the command.
-    _, token = access.create(spam_filter.store, spam_filter.user, "hamwise review")
-    try:
-        code = access.issue(spam_filter.store, token, "code")
+def _serve(args: argparse.Namespace, spam_filter: Filter, listener: socket.socket) -> None:
+    # Nobody learns this access key. It is there to be revoked, which ends the session with the command.
+    _, key = access.create(spam_filter.store, spam_filter.user, "hamwise review")
+
+    def announce() -> None:
+        code = access.issue(spam_filter.store, key, "code")
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/sign-in?code={code}"
         report(args, {"url": url}, url)
         sys.stdout.flush()
@@ -47,6 +43,8 @@ async def _serve(args: argparse.Namespace, spam_filter: Filter, listener: socket
         inform(f"This link signs you in once, within {minutes} minutes. Press Ctrl+C to stop.")
         if not args.no_browser:  # in a thread, as a text browser does not return until it is closed
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
-        await serve_http(spam_filter, [listener], Counters(), stopping)
+
+    try:
+        serve_until_stopped(spam_filter, [listener], announce)
     finally:
-        access.revoke(spam_filter.store, token)
+        access.revoke(spam_filter.store, key)

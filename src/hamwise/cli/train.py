@@ -29,14 +29,7 @@ def _train(args: argparse.Namespace) -> int:
     with opened(args) as spam_filter:
         plan = sources.plan_from(args)
         if args.dry_run:
-            rows = [row._asdict() for row in plan.rows]
-            report(
-                args,
-                {**_record(Change(), 0), "plan": rows},
-                *sources.plan_lines(plan),
-                "Nothing was learned.",
-            )
-            return 0
+            return _dry_run(args, plan)
         if args.paths or any(row.label is None for row in plan.rows):
             inform(*sources.plan_lines(plan))
         skipped = sources.SkipTally()
@@ -60,6 +53,19 @@ def _train(args: argparse.Namespace) -> int:
     for line in problems or ["The folders that would be learned hold no messages."]:
         complain(line)
     return 1
+
+
+def _dry_run(args: argparse.Namespace, plan: Plan) -> int:
+    """Print the plan and what would be skipped. Fail, as `train` would, if the skips leave nothing."""
+    problems = sources.skipped_lines(plan.skipped)
+    failed = bool(problems) and plan.total == 0
+    if plan.rows or args.json:
+        rows = [row._asdict() for row in plan.rows]
+        record = {**_record(Change(), plan.skipped.total), "reasons": plan.skipped.counts, "plan": rows}
+        report(args, record, *sources.plan_lines(plan), "Nothing was learned.")
+    for line in problems:
+        (complain if failed else inform)(line)
+    return int(failed)
 
 
 def _messages(plan: Plan, skipped: sources.SkipTally, *, attached: bool) -> Iterator[tuple[bytes, Label]]:
