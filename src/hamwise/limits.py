@@ -17,6 +17,9 @@ MAX_LONG_TEXT_BYTES = 8 * MIB  # of text parts over their share, searched for pa
 MAX_CONTAINER_BYTES = 32 * MIB  # of signed, TNEF and encoded messages, which are decoded to be opened
 MAX_TAGS = 12_000  # HTML tags; all but 2 of 3,538 real pages had under 4,000
 MAX_STYLE_RULES = 2_000
+MAX_PAGE_STEPS = (
+    400_000  # of nesting tags and matching rules, each about a microsecond; see `mail/html/budget.py`
+)
 MAX_LINKS = 500
 MAX_GROUP_TOKENS = 3_000  # in each of a message's groups of tokens
 

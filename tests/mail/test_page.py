@@ -32,7 +32,7 @@ def test_hidden_words_do_not_count_and_the_hiding_is_a_clue(html, how):
         '<table><tr><td style="font-size:0"><div style="font-size:14px">news</div></td></tr></table>',
         '<div style="visibility:hidden"><b style="visibility:visible">news</b></div>',
         '<table bgcolor="#003366"><tr><td style="color:#fff">news</td></tr></table>',
-        '<div style="background:url(a.png);color:white">news</div>',
+        '<div style="background:#036 url(a.png);color:white">news</div>',
         '<style>@media (max-width:600px){.a{display:none}}</style><p class="a">news</p>',
         "<title>name</title><script>code()</script><!-- remark -->news",
         "<html><body></body></html>news",

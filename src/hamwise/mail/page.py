@@ -1,23 +1,38 @@
-"""An HTML part as its reader sees it, from lxml's events: no tree is built, so no shape of page is slow."""
+"""Read an HTML or SVG part as its reader sees it: the text that is drawn, the rest, and the links.
 
-from collections.abc import Mapping
+Text is *shown* when it is drawn on a laptop's screen with scripts off and nothing loaded from the network.
+All other text is kept apart, whether it is surely *hidden* or only *doubtful*, and the default engine lets
+it count only towards spam. So a mistake here cannot hide spam, and whatever is doubted cannot pad it.
+
+Nothing is laid out, so these pass as shown, though a reader may not see them:
+
+- text that is covered by another element, or by a picture of its own colour;
+- text that is moved out of a clipping box by padding, blank lines or a small offset;
+- text in a web font whose letters are blank or swapped, or under a style sheet that is not in the message.
+
+These are not read: `alt` text, the values of form fields, `content: attr()`, `srcdoc` frames, and letters
+that are put in another order by floats, flex boxes or positioning. Comments that only Outlook reads are
+comments. `benchmarks/visibility.py` compares the result with Chromium.
+"""
+
+import math
+import re
+from collections import Counter
+from itertools import chain
 from typing import NamedTuple
 
-from lxml import etree
+from hamwise.mail.bidi import END_OF_OVERRIDE, OVERRIDE, in_reading_order
+from hamwise.mail.html.budget import Budget, OutOfSteps
+from hamwise.mail.html.cascade import Cascade
+from hamwise.mail.html.look import DOUBTFUL, NOT_TEXT, Look
+from hamwise.mail.html.tags import Tag, decode_entities, split
+from hamwise.mail.html.tree import BODY, Tree, names
 
-from hamwise.limits import MAX_STYLE_RULES
-from hamwise.mail.style import Declarations, Look, declarations, rules
-
-# These start a new line or cell. Any other tag, known or invented, leaves a word whole.
-_BREAKS = frozenset(
-    "address article aside blockquote body br button caption center dd div dl dt fieldset figcaption figure "  # noqa: SIM905
-    "footer form h1 h2 h3 h4 h5 h6 header hr img input li main nav ol option p pre section select table "
-    "tbody td textarea tfoot th thead tr ul".split()
-)
-_NOT_TEXT = frozenset(("script", "style", "title", "template"))
-_STYLING = frozenset(("background", "bgcolor", "class", "color", "hidden", "id", "size", "style", "text"))
-_LINK_BLUE = {"color": "#00e"}
-_MAX_CLASSES = 8
+_BREAKS = names("br button hr img input select textarea")  # these part words, though they are no blocks
+_HEAD = names("base link meta script style title")
+_BARE = names("script style template title")  # their attributes are no part of `Page.markup`
+_ANY_TAG = re.compile(r"<[^<>]*+>")
+_MAX_LINK_TEXTS, _MAX_LINK_CHARS = 20, 200  # enough of a link's text to name a site
 
 
 class Link(NamedTuple):
@@ -27,115 +42,139 @@ class Link(NamedTuple):
 
 class Page(NamedTuple):
     text: str
-    hidden: dict[str, str]  # the text that cannot be seen, by how it was hidden
+    hidden: dict[str, str]  # the text that is not shown, by the reason, which is one of those in `html.look`
     links: list[Link]
     images: list[str]
     markup: list[str]  # `tag` and `tag.attribute`, each once
-    styles_cut: bool  # a style sheet had more rules than were read
+    elements: Counter[str]  # how many there are of each name
+    limits: list[str]  # those that were reached: "tags" or "styles"
+    backwards: bool  # some of the text was stored backwards
 
 
-def read_page(html: str) -> Page:
-    reader = _read(html, {})
-    if reader.styled_late:
-        reader = _read(html, reader.rules)
-    hidden = {how: "".join(pieces) for how, pieces in reader.hidden.items()}
-    page = Page(
-        "".join(reader.shown), hidden, reader.links, reader.images, list(reader.markup), reader.styles_cut
+def read_page(html: str, budget: Budget | None = None) -> Page:
+    """Read a page. The pages of one message share a `budget`; text that is past it is doubtful."""
+    budget = budget or Budget()
+    tags, texts, rest = split(html.replace("\0", ""), budget.tags)
+    budget.tags -= len(tags)
+    tree = Tree(budget)
+    reader = _TextReader(tree)
+    try:
+        tree.build(tags, texts)
+        cascade = Cascade(tree, budget)
+        reader.read(cascade, budget)
+        if cascade.is_cut:
+            reader.hidden.setdefault(DOUBTFUL, []).extend(reader.shown)
+            reader.shown.clear()
+    except OutOfSteps:
+        reader = _TextReader(tree)
+        reader.hidden[DOUBTFUL] = [" ".join(texts)]
+    if rest:
+        reader.hidden.setdefault(DOUBTFUL, []).append(" " + _ANY_TAG.sub(" ", rest))
+    reader.hidden.pop(NOT_TEXT, None)
+    text = decode_entities("\0".join(reader.shown)).replace("\0", "")
+    read = in_reading_order(text.replace(END_OF_OVERRIDE + OVERRIDE, "")) if OVERRIDE in text else text
+    distinct = [tag for tag in dict.fromkeys(tags) if tag.is_start]
+    return Page(
+        read,
+        {how: decode_entities("".join(pieces)) for how, pieces in reader.hidden.items()},
+        _links(tree, distinct, reader.link_texts),
+        [tag.attributes["src"] for tag in distinct if tag.name == "img" and "src" in tag.attributes],
+        _markup(distinct),
+        Counter([tag.name for tag in tree.tags]),
+        ["tags"] * bool(rest) + ["styles"] * (budget.rules < 0 or budget.steps < 0),
+        read != text.replace(OVERRIDE, ""),
     )
-    vars(reader).clear()  # lxml's parser holds it in a cycle, where the page would wait for the collector
-    return page
 
 
-def _read(html: str, known: dict[str, Declarations]) -> "_Reader":
-    reader = _Reader(known)
-    parser = etree.HTMLParser(target=reader, encoding="utf-8", no_network=True, huge_tree=True)  # type: ignore[arg-type]
-    parser.feed(html.replace("\0", "").encode(errors="replace") or b" ")
-    parser.close()
-    return reader
+class _TextReader:
+    """Sorts a page's texts into shown and hidden, with a line break wherever words are parted."""
 
-
-class _Reader:
-    def __init__(self, known: dict[str, Declarations]) -> None:
-        self.rules = known
-        self.styled_late = False  # a style sheet came after text that it may hide
-        self.styles_cut = False
+    def __init__(self, tree: Tree) -> None:
         self.shown: list[str] = []
         self.hidden: dict[str, list[str]] = {}
-        self.links: list[Link] = []
-        self.images: list[str] = []
-        self.markup: dict[str, None] = {}
-        self._open: list[tuple[Look, list[str]]] = [(Look(), self.shown)]  # and where its text goes
-        self._link: tuple[str, int] | None = None
-        # Pages repeat themselves, so each form of tag and each style is worked out once.
-        self._forms: dict[tuple[str, ...], list[str]] = {}
-        self._looks: dict[tuple[object, ...], tuple[Look, list[str]]] = {}
+        self.link_texts: dict[int, list[str]] = {}
+        self._tree = tree
+        self._used_room: dict[int, float] = {}
 
-    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
-        self.markup[tag] = None
-        look, text = state = self._open[-1]
-        if tag in _NOT_TEXT:
-            state = look, []
-        elif attributes or tag in self.rules:
-            form = (tag, *attributes)
-            if (styling := self._forms.get(form)) is None:
-                self.markup.update(dict.fromkeys([f"{tag}.{name}" for name in form[1:]]))
-                styling = self._forms[form] = list(filter(_STYLING.__contains__, attributes))
-            if is_link := tag == "a" and "href" in attributes:
-                self._link = attributes["href"], len(self.shown)
-            elif tag == "img" and "src" in attributes:
-                self.images.append(attributes["src"])
-            if styling or is_link or self.rules:
-                key = (look, form, *map(attributes.__getitem__, styling))
-                state = self._looks.get(key) or self._looks.setdefault(
-                    key, self._enter(look, tag, attributes)
-                )
-        self._open.append(state)
-        if tag in _BREAKS and state[0].gone != "display":
-            text.append("\n")
+    def read(self, cascade: Cascade, budget: Budget) -> None:
+        shown, places = self.shown, cascade.places
+        last_block, last_count, in_word = BODY, 0, False
+        for element, text, count in self._tree.texts:
+            is_space = text.isspace()
+            if is_space and not in_word:
+                continue
+            look, block, link = places.get(element) or cascade.place(element)
+            hiding = look.hiding
+            if look.room < math.inf and not hiding:
+                text = self._clip(element, text, cascade, budget)
+            if hiding:
+                if not is_space:
+                    self.hidden.setdefault(hiding, []).append(text + " ")
+                if not _takes_room(look):
+                    continue
+                text = " "
+            if block != last_block or (
+                in_word and count > last_count and self._has_break(last_count, count, cascade)
+            ):
+                shown.append("\n")
+            shown.append(OVERRIDE + text + END_OF_OVERRIDE if look.backwards else text)
+            if link >= 0:
+                self.link_texts.setdefault(link, []).append(text)
+            last_block, last_count, in_word = block, count, not text[-1:].isspace()
+        if cascade.content:
+            self.hidden.setdefault(DOUBTFUL, []).append(cascade.content)
 
-    def end(self, tag: str) -> None:
-        look, text = self._open.pop() if len(self._open) > 1 else self._open[0]
-        if tag in _BREAKS and look.gone != "display":
-            self._open[-1][1].append("\n")
-        elif tag == "a" and self._link:
-            url, start = self._link
-            self.links.append(Link(url, "".join(self.shown[start : start + 20])[:200].strip()))
-            self._link = None
-        elif tag == "style":
-            self._add_sheet("".join(text))
+    def _has_break(self, first: int, end: int, cascade: Cascade) -> bool:
+        """Return whether one of these elements, which stand between two texts, parts the words."""
+        for element in range(first, end):
+            look, block, _ = cascade.place(element)
+            if block == element or (self._tree.tags[element].name in _BREAKS and not look.takes_no_room):
+                return True
+        return False
 
-    def data(self, text: str) -> None:
-        self._open[-1][1].append(text)
+    def _clip(self, element: int, text: str, cascade: Cascade, budget: Budget) -> str:
+        """Return as much of the text as still fits in the box that clips it. The rest is doubtful."""
+        parents, room = self._tree.parents, cascade.place(element).look.room
+        while cascade.place(parents[element]).look.room == room:
+            budget.spend(1)
+            element = parents[element]
+        used = self._used_room.get(element, 0)
+        words = text.split()
+        self._used_room[element] = used + len(decode_entities(" ".join(words)))
+        if self._used_room[element] <= room:
+            return text
+        fitting = " ".join(words)[: max(0, int(room - used))].count(" ")
+        self.hidden.setdefault(DOUBTFUL, []).append(" ".join(["", *words[fitting:], ""]))
+        return " ".join(["", *words[:fitting], ""])
 
-    def close(self) -> None:
-        """lxml requires this of a target."""
 
-    def _add_sheet(self, sheet: str) -> None:
-        self.styles_cut |= sheet.count("{") > MAX_STYLE_RULES
-        if found := rules(sheet):
-            for selector, style in found.items():
-                self.rules.setdefault(selector, {}).update(style)
-            self._looks.clear()
-            self.styled_late = "body" in self.markup
+def _takes_room(look: Look) -> bool:
+    """Return whether text that is not shown still leaves a gap, as white on white does."""
+    return not look.gone and look.size * look.scale >= 4
 
-    def _enter(self, look: Look, tag: str, attributes: Mapping[str, str]) -> tuple[Look, list[str]]:
-        style: Declarations = dict(_LINK_BLUE) if tag == "a" and "href" in attributes else {}
-        for name, value in attributes.items():
-            if name == "bgcolor" or (name == "color" and tag == "font") or (name == "text" and tag == "body"):
-                style["background-color" if name == "bgcolor" else "color"] = value.strip().lower()
-            elif name == "background":
-                style["background-image"] = value
-            elif name == "hidden":
-                style["display"] = "none"
-            elif name == "size" and tag == "font":
-                style["font-size"] = "medium"  # the smallest of these sizes can still be read
-        if self.rules:
-            classes = attributes.get("class", "").lower().split()[:_MAX_CLASSES]
-            names = [*(f".{name}" for name in classes), "#" + attributes.get("id", "").lower()]
-            for selector in (tag, *(prefix + name for name in names for prefix in ("", tag))):
-                style.update(self.rules.get(selector, ()))
-        if "style" in attributes:
-            style.update(declarations(attributes["style"]))
-        look = look.styled(style) if style else look
-        how = look.hiding()
-        return look, self.hidden.setdefault(how, []) if how else self.shown
+
+def _links(tree: Tree, distinct: list[Tag], texts: dict[int, list[str]]) -> list[Link]:
+    links = []
+    anchors = {tag for tag in distinct if tag.name in ("a", "area")}
+    for element, tag in enumerate(tree.tags if anchors else ()):
+        if (
+            tag in anchors
+            and (url := tag.attributes.get("href", tag.attributes.get("xlink:href"))) is not None
+        ):
+            text = "".join(texts.get(element, ())[:_MAX_LINK_TEXTS]).strip()[:_MAX_LINK_CHARS]
+            links.append(Link(url, decode_entities(text).strip()))
+    return links
+
+
+def _markup(distinct: list[Tag]) -> list[str]:
+    forms = dict.fromkeys(
+        [(tag.name,) if tag.name in _BARE else (tag.name, *tag.attributes) for tag in distinct]
+    )
+    implied = (
+        ["html", "head", "body"]
+        if distinct and any(tag.name in _HEAD for tag in distinct[:3])
+        else ["html", "body"]
+    )
+    return list(
+        dict.fromkeys(chain(implied, *[(name, *[f"{name}.{key}" for key in keys]) for name, *keys in forms]))
+    )

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from hamwise.limits import MAX_LINKS, MAX_TAGS
+from hamwise.limits import MAX_LINKS
+from hamwise.mail.html.budget import Budget
 from hamwise.mail.mime import Part
 from hamwise.tokens.links import IN_TEXT, image_token, link_tokens
 from hamwise.tokens.words import marks, words
@@ -17,22 +18,17 @@ def body_tokens(parts: list[Part], home: str) -> tuple[list[str], list[str]]:
     structure: list[str] = []
     texts: list[str] = []
     links: list[tuple[str, str]] = []
-    tags_left = MAX_TAGS
+    budget = Budget()
     # Attached text comes last, so that a long one cannot crowd out the message's own words.
     for part in sorted(parts, key=lambda part: bool(part.filename)):
         if not part.shown or not part.text:
             continue
-        if part.type != "text/html":
+        if part.type in ("text/html", "image/svg+xml"):
+            structure += _page_tokens(part.text, budget, texts, links)
+        else:
             texts.append(part.text)
-            continue
-        html = part.text
-        if (tags := html.count("<")) > tags_left:
-            html = "<".join(html.split("<", tags_left + 1)[:-1])
-            structure.append("limit:tags")
-        tags_left = max(0, tags_left - tags)
-        structure += _page_tokens(html, texts, links)
     text = "\n".join(texts)
-    if text.isspace() and not links and "html:img" not in structure:
+    if not text.strip() and not links and "html:img" not in structure and "hidden:doubtful" not in structure:
         # A blank page leaves the plain alternative as all there is to read.
         text = "\n".join(part.text for part in parts if part.type == "text/plain")
     pieces = IN_TEXT.split(text)
@@ -63,11 +59,11 @@ def part_tokens(parts: list[Part]) -> Iterator[str]:
                 yield "attachment:double-extension"
 
 
-def _page_tokens(html: str, texts: list[str], links: list[tuple[str, str]]) -> list[str]:
+def _page_tokens(html: str, budget: Budget, texts: list[str], links: list[tuple[str, str]]) -> list[str]:
     """Adds the page's text and links to those given."""
-    from hamwise.mail.page import read_page  # plain mail is spared the import of lxml
+    from hamwise.mail.page import read_page  # plain mail is spared this import
 
-    page = read_page(html)
+    page = read_page(html, budget)
     texts.append(page.text)
     links += page.links
     tokens = ["html:" + markup for markup in page.markup[:_MAX_MARKUP]]
@@ -75,8 +71,9 @@ def _page_tokens(html: str, texts: list[str], links: list[tuple[str, str]]) -> l
     tokens += map(image_token, images[:MAX_LINKS])
     if len(images) > MAX_LINKS:
         tokens.append("limit:links")
-    if page.styles_cut:
-        tokens.append("limit:styles")
+    tokens += ["limit:" + limit for limit in page.limits]
+    if page.backwards:
+        tokens.append("text:disguised")
     anchors = " ".join(link.text[:60] for link in page.links if not IN_TEXT.match(link.text))
     tokens += ("anchor:" + word for word in words(anchors)[:_MAX_ANCHOR_WORDS])
     for how, text in page.hidden.items():

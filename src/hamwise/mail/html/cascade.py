@@ -1,0 +1,228 @@
+"""Find the declarations that apply to each element: from the browser, its attributes and the sheets."""
+
+import re
+from itertools import compress
+from operator import itemgetter
+from typing import NamedTuple
+
+from hamwise.mail.html.budget import Budget
+from hamwise.mail.html.colours import attribute_colour
+from hamwise.mail.html.declarations import (
+    HAS_EFFECTS,
+    HAS_IMPORTANT,
+    HAS_VARIABLES,
+    UNKNOWN,
+    Style,
+    read_style,
+)
+from hamwise.mail.html.look import Look, changes_look, is_block, may_hide, styled
+from hamwise.mail.html.selectors import Matcher
+from hamwise.mail.html.sheets import SHEETS, STYLES, Rule, applies
+from hamwise.mail.html.tags import Tag
+from hamwise.mail.html.tree import BLOCKS, BODY, CELLS, HEADINGS, ROW_GROUPS, Tree, names
+
+_BROWSER_STYLES = {
+    name: read_style(css, quirks=False)
+    for elements, css in (
+        (BLOCKS | names("body html legend optgroup option text"), "display:block"),
+        (ROW_GROUPS | names("tr"), "display:table-row"),
+        (CELLS, "display:table-cell"),
+        (HEADINGS, "display:block;font-size:1.2em"),
+        (names("table"), "display:table"),
+        (names("small sub sup"), "font-size:smaller"),
+        (names("big"), "font-size:larger"),
+        (names("mark"), "color:black;background:#ff0"),
+        (names("bdo"), "unicode-bidi:isolate-override"),
+        (names("button select textarea"), "display:inline-block;font-size:13px;color:black;background:#eee"),
+        (names("datalist dialog rp"), "display:none"),
+    )
+    for name in elements
+}
+_QUIRKY_TABLE = read_style("display:table;font-size:16px", quirks=False) | {"color": "body"}
+_LINK = read_style("color:#00e", quirks=False)
+_HAS_BACKGROUND = CELLS | ROW_GROUPS | names("body marquee table tr")
+_STYLING = names("background bgcolor color dir hidden open popover size text")
+_SVG_STYLING = names("display fill fill-opacity font-size opacity transform visibility")
+_SVG = names("g svg text tspan")
+_FONT_SIZE = re.compile(r"\s*+[+-]?[0-9]")
+
+
+class Place(NamedTuple):
+    """How an element looks, and the nearest block and link around its text, which may be itself."""
+
+    look: Look
+    block: int
+    link: int
+
+
+class _Form:
+    """A tag with the rules that match it, and the look that it gets inside each look that it has met."""
+
+    __slots__ = ("changes_look", "conditional", "is_block", "looks", "rules", "style", "variants")
+
+    def __init__(self, name: str, style: Style, rules: list[Rule], conditional: list[Rule]) -> None:
+        self.style = style
+        self.is_block = is_block(name, style)
+        self.changes_look = changes_look(name, style)
+        self.looks: dict[Look, Look] = {}
+        self.rules = rules  # all that may match, weakest first
+        self.conditional = conditional  # those of them that depend on where the element stands
+        self.variants: dict[tuple[bool, ...], _Form] = {}  # by which of those match
+
+
+class Cascade:
+    """Works out the `Place` of an element when it is first asked for. Many elements hold no text."""
+
+    def __init__(self, tree: Tree, budget: Budget) -> None:
+        self.content = ""  # the text that the sheets draw
+        self.is_cut = False  # some rules were past the limit, and were not read
+        self._tree = tree
+        self._budget = budget
+        self._matcher = Matcher(tree, budget)
+        self._rules: dict[str, list[tuple[int, int, Rule]]] = {}  # by a key of the element that they style
+        self._styles = STYLES[tree.quirks]
+        self._forms: dict[Tag, _Form] = {}
+        self.places: dict[int, Place] = {-1: Place(Look(), -1, -1)}
+        self._read_sheets()
+
+    def _read_sheets(self) -> None:
+        tree = self._tree
+        rules: list[Rule] = []
+        for element in tree.sheets:
+            tag = tree.tags[element]
+            holds = applies(tag.attributes["media"]) if "media" in tag.attributes else True
+            is_css = tag.attributes.get("type", "").lower() in ("", "text/css")
+            if holds is False or not is_css or self._is_in_template(element):
+                continue
+            if self._budget.rules < 0:
+                self.is_cut = True
+                break
+            sheet = SHEETS[tree.quirks][tag.content]
+            self._budget.rules -= sheet.blocks
+            self.is_cut = sheet.is_cut
+            self.content += sheet.content and f" {sheet.content}"
+            if holds:
+                rules += sheet.rules
+            else:
+                rules += [Rule(selector._replace(certain=False), style) for selector, style in sheet.rules]
+        if not rules:
+            return
+        # Most rules of a newsletter are for classes that it does not use.
+        present = self._matcher.every_key()
+        for order, rule in enumerate(rules):
+            if rule.selector.keys <= present:
+                key = min(rule.selector.subject.keys, default="")  # an id or a class sorts before a name
+                self._rules.setdefault(key, []).append((rule.selector.specificity, order, rule))
+
+    def _is_in_template(self, element: int) -> bool:
+        while element > BODY and self._tree.tags[element].name != "template":
+            self._budget.spend(1)
+            element = self._tree.parents[element]
+        return element > BODY
+
+    def place(self, element: int) -> Place:
+        """Return the place of an element. It may raise `OutOfSteps`."""
+        places, parents, tags, forms = self.places, self._tree.parents, self._tree.tags, self._forms
+        unknown = []
+        while element not in places:
+            unknown.append(element)
+            element = parents[element]
+        look, block, link = place = places[element]
+        for element in reversed(unknown):
+            tag = tags[element]
+            form = forms.get(tag) or self._form(element)
+            if form.conditional:
+                form = self._variant(form, element)
+            if form.changes_look or look.backwards:
+                if look not in form.looks:
+                    form.looks[look] = styled(look, tag.name, form.style, self._budget)
+                look = form.looks[look]
+            if form.is_block and not look.takes_no_room:
+                block = element
+            if tag.name == "a":
+                link = element
+            place = places[element] = tuple.__new__(Place, (look, block, link))  # twice as fast as `Place()`
+        return place
+
+    def _form(self, element: int) -> _Form:
+        """Return the form that an element's tag has when none of the conditional rules match."""
+        tag = self._tree.tags[element]
+        rules: list[Rule] = []
+        conditional: list[Rule] = []
+        plain = rules
+        if self._rules:
+            keys = self._matcher.keys(element)
+            if found := [entry for key in (*keys, "") if key in self._rules for entry in self._rules[key]]:
+                self._budget.spend(len(found))
+                found.sort(key=itemgetter(0, 1))
+                rules = [rule for _, _, rule in found if rule.selector.subject.keys <= keys]
+                plain = []
+                for rule in rules:
+                    (conditional if _is_conditional(rule) else plain).append(rule)
+        form = self._forms[tag] = _Form(tag.name, self._style(tag, plain), rules, conditional)
+        return form
+
+    def _variant(self, form: _Form, element: int) -> _Form:
+        matches = self._matcher.matches
+        matched = tuple([matches(rule.selector.subject, element) for rule in form.conditional])
+        if True not in matched:
+            return form
+        if matched not in form.variants:
+            tag, passed = self._tree.tags[element], set(map(id, compress(form.conditional, matched)))
+            rules = [rule for rule in form.rules if id(rule) in passed or not _is_conditional(rule)]
+            form.variants[matched] = _Form(tag.name, self._style(tag, rules), [], [])
+        return form.variants[matched]
+
+    def _style(self, tag: Tag, rules: list[Rule]) -> Style:
+        name, attributes = tag.name, tag.attributes
+        style = _QUIRKY_TABLE if name == "table" and self._tree.quirks else _BROWSER_STYLES.get(name, {})
+        if name == "a" and "href" in attributes:
+            link_colour = attribute_colour(self._tree.tags[BODY].attributes.get("link", "")[:128])
+            style = {"color": link_colour} if link_colour else _LINK
+        if not _STYLING.isdisjoint(attributes) or name in _SVG:
+            style = style | _attribute_style(name, attributes)
+        if rules:
+            style = style.copy()
+            for selector, declared in rules:
+                self._budget.spend(1 + len(declared) // 20)
+                if selector.certain:
+                    style |= declared
+                elif may_hide(declared):
+                    style[UNKNOWN] = style[HAS_EFFECTS] = True
+        if "style" in attributes:
+            style = style | self._styles[attributes["style"]]
+        if HAS_IMPORTANT in style or HAS_VARIABLES in style:
+            self._budget.spend(len(style) // 4)
+            style = style | {key[1:]: value for key, value in style.items() if key[0] == "!"}
+        return style
+
+
+def _is_conditional(rule: Rule) -> bool:
+    return bool(rule.selector.subject.left or rule.selector.subject.tests)
+
+
+def _attribute_style(name: str, attributes: dict[str, str]) -> Style:
+    """Return the CSS that attributes such as `bgcolor` and `hidden` stand for."""
+    style: Style = {}
+    if name in _HAS_BACKGROUND:
+        if colour := attribute_colour(attributes.get("bgcolor", "")[:128]):
+            style["background-color"] = colour
+        if attributes.get("background"):
+            style["background-image"] = "url()"
+    if name in ("font", "body") and (
+        colour := attribute_colour(attributes.get("color" if name == "font" else "text", "")[:128])
+    ):
+        style["color"] = colour
+    if name == "font" and _FONT_SIZE.match(attributes.get("size", "")):
+        style["font-size"] = "13px"  # the smallest of these sizes can still be read
+    if (direction := attributes.get("dir", "").lower()) in ("ltr", "rtl"):
+        style["direction"] = direction
+    if "open" in attributes and name in ("details", "dialog"):
+        style |= {"display": "block", "open": True}
+    if "hidden" in attributes or "popover" in attributes:
+        style["display"] = "none"
+    if name in _SVG:
+        for key in _SVG_STYLING.intersection(attributes):
+            value = attributes[key].replace("none", "transparent") if key == "fill" else attributes[key]
+            style |= read_style(f"{key.removeprefix('fill-').replace('fill', 'color')}:{value}", quirks=True)
+    return style

@@ -1,0 +1,265 @@
+"""Read CSS declarations, keeping those that bear on whether text is drawn.
+
+Shorthands are expanded, and a value that browsers reject is dropped, so that an earlier one stays in force.
+"""
+
+import re
+from collections.abc import Iterable
+from functools import partial
+from itertools import chain
+from typing import Any
+
+from hamwise.mail.html.cache import TextCache
+from hamwise.mail.html.colours import TRANSPARENT, Colour, css_colour
+from hamwise.mail.html.lengths import NUMBER
+from hamwise.mail.html.tree import names
+
+# Values by property: a `Colour` for a colour, and otherwise text in lower case. The name of an important
+# declaration starts with "!". A value that uses `var()` is kept whole, under its name with "?" after it.
+Style = dict[str, Any]
+Pairs = tuple[tuple[str, Any], ...]
+
+# Keys that say what a style holds, so that ordinary styles can skip the slower steps.
+HAS_IMPORTANT, HAS_VARIABLES, HAS_EFFECTS, UNKNOWN = (
+    "has important",
+    "has variables",
+    "has effects",
+    "unknown",
+)
+
+STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
+URL = r"""[uU][rR][lL]\((?!\s*+["'])[^)]*+\)?"""
+INHERITING = names("inherit revert revert-layer unset")
+GLOBAL_VALUES = INHERITING | {"initial"}
+SIDES = ("top", "right", "bottom", "left")
+FONT_SIZES = {
+    "xx-small": "9px",
+    "x-small": "10px",
+    "small": "13px",
+    "medium": "16px",
+    "large": "18px",
+    "x-large": "24px",
+    "xx-large": "32px",
+    "xxx-large": "48px",
+    "smaller": "83%",
+    "larger": "120%",
+    "initial": "16px",
+}
+
+_BRACKETS = r"[(\[{][^)\]}]*+[)\]}]?"
+for _ in range(3):  # levels of brackets within brackets
+    _BRACKETS = rf"""[(\[{{](?:[^()\[\]{{}}"'\\]++|{STRING}|\\.|{_BRACKETS})*+[)\]}}]?"""
+_DECLARATION = re.compile(rf"""(?:[^;(\[{{"'\\]++|{STRING}|\\.|{_BRACKETS})++""", re.S)
+_MAY_QUOTE_SEMICOLON = re.compile(r"""[(\[{"'\\]""")
+_COMPONENT = re.compile(r"(?:[^\s(,/]++|\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\)?)++|/")
+_COMMENT = re.compile(rf"/\*.*?(?:\*/|\Z)|({URL}|{STRING}|\\.)", re.S)
+_ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6})\s?|(.))", re.S)
+_IMPORTANT = re.compile(r"!\s*+important\Z")
+_SPACES = "\t\n\f\r "
+_UNITS = r"%|px|pt|pc|in|cm|mm|q|r?(?:em|ex|ch|lh|ic|cap)|(?:[sld]?v|cq)(?:[whib]|min|max)"
+_LENGTH = re.compile(rf"({NUMBER})({_UNITS})?|[a-z-]++\(.*", re.S)
+_FAR = re.compile(r"-[0-9.]|[0-9]{3}|[0-9][%a-oq-z]|\(")  # a length that may move text off the screen
+_MAX_VALUE_CHARS = 300  # a judgement: only the address of a picture is longer in real mail
+
+_OVERFLOWS = names("auto clip hidden overlay scroll visible")
+_KEYWORDS = {
+    "display": names(
+        "block contents flex flow flow-root grid inline inline-block inline-flex inline-grid inline-table "
+        "list-item math none ruby ruby-text table table-caption table-cell table-column table-column-group "
+        "table-footer-group table-header-group table-row table-row-group -webkit-box -webkit-flex "
+        "-webkit-inline-box -webkit-inline-flex"
+    ),
+    "visibility": names("collapse hidden visible"),
+    "position": names("absolute fixed relative static sticky"),
+    "float": names("inline-end inline-start left none right"),
+    "overflow-x": _OVERFLOWS,
+    "overflow-y": _OVERFLOWS,
+    "direction": names("ltr rtl"),
+    "unicode-bidi": names("bidi-override embed isolate isolate-override normal plaintext"),
+    "white-space": names("break-spaces normal nowrap pre pre-line pre-wrap"),
+}
+_SIZES = names("height max-height max-width min-height min-width width")
+_SIZE_KEYWORDS = GLOBAL_VALUES | names("auto fit-content max-content min-content none")
+_OFFSETS = frozenset((*SIDES, *("margin-" + side for side in SIDES), "text-indent"))
+# Properties that may hide text, and are rare. `boxes` works out some, and doubts the text under the rest.
+EFFECTS = names(
+    "all animation animation-name backface-visibility clip clip-path contain container-type content "
+    "content-visibility filter font-size-adjust inset-block inset-block-start inset-inline "
+    "inset-inline-start line-clamp margin-block margin-block-start margin-inline margin-inline-start "
+    "mask mask-image mask-box-image mix-blend-mode offset offset-path rotate scale text-security "
+    "transform translate z-index zoom"
+)
+_ALIASES = {"block-size": "height", "inline-size": "width", "overflow-block": "overflow-y"}
+_ALIASES |= {"max-block-size": "max-height", "max-inline-size": "max-width", "overflow-inline": "overflow-x"}
+_PLAIN = names("background-clip letter-spacing line-height text-shadow text-stroke text-stroke-width")
+_COLOURS = names("background-color color text-fill-color")
+_NO_COLOUR = names(
+    "auto border-box bottom center contain content-box cover fixed left local no-repeat none padding-box "
+    "repeat repeat-x repeat-y right round scroll space text top /"
+)
+_FONT_KEYWORDS = names("bold bolder condensed expanded italic lighter normal oblique small-caps")
+_READ = {*_KEYWORDS, *_SIZES, *_OFFSETS, *EFFECTS, *_ALIASES, *_PLAIN, *_COLOURS}
+_READ |= {"background", "background-image", "font", "font-size", "inset", "margin", "opacity", "overflow"}
+
+
+def read_style(text: str, quirks: bool) -> Style:
+    """Read a `style` attribute, or what is between the braces of a rule."""
+    if _MAY_QUOTE_SEMICOLON.search(text) or "/*" in text:
+        pieces = _DECLARATION.findall(without_comments(text))
+    else:
+        pieces = text.split(";")
+    return dict(chain.from_iterable(map(_DECLARATIONS[quirks].__getitem__, pieces)))
+
+
+def without_comments(css: str) -> str:
+    """Replace each comment with a space."""
+    return _COMMENT.sub(lambda found: found[1] or " ", css) if "/*" in css else css
+
+
+def unescaped(css: str) -> str:
+    r"""Replace escapes such as `\61` with their characters."""
+    return _ESCAPE.sub(lambda found: found[2] or chr(min(int(found[1], 16), 0xFFFD)), css)
+
+
+def components(value: str) -> list[str]:
+    """Split a value at its spaces, commas and slashes, but not inside a function."""
+    return _COMPONENT.findall(value)
+
+
+def _declaration(quirks: bool, text: str) -> Pairs:
+    name, _, value = (unescaped(text) if "\\" in text else text).lower().partition(":")
+    name = name.strip(_SPACES).removeprefix("-webkit-")
+    if name not in _READ and not name.startswith("--"):
+        return ()
+    value, is_important = _IMPORTANT.subn("", value.strip(_SPACES))
+    if not (value := value.strip(_SPACES)):
+        return ()
+    flags = [HAS_IMPORTANT] if is_important else []
+    if name.startswith("--"):
+        pairs: Pairs = ((name, value),)
+        flags.append(HAS_VARIABLES)
+    elif "var(" in value:
+        # The properties that it sets are marked, so that it is known later whether it was overridden.
+        pairs = (*((key, name + "?") for key, _ in expand(name, "initial", quirks)), (name + "?", value))
+        flags += (HAS_VARIABLES, HAS_EFFECTS)
+    else:
+        pairs = expand(name, value, quirks)
+        flags += [HAS_EFFECTS] if any(_is_effect(*pair) for pair in pairs) else []
+    return (*(("!" * is_important + key, value) for key, value in pairs), *((flag, True) for flag in flags))
+
+
+def _is_effect(name: str, value: Any) -> bool:
+    if name in _OFFSETS:
+        return bool(_FAR.search(value))
+    if name in ("overflow-x", "overflow-y", "letter-spacing"):
+        return bool(value != "visible" if name[0] == "o" else value.startswith("-") or "(" in value)
+    return name in EFFECTS or name in ("opacity", "position", "direction", "unicode-bidi", UNKNOWN)
+
+
+def expand(name: str, value: str, quirks: bool) -> Pairs:
+    """Return the properties that one declaration sets, with their values."""
+    name = _ALIASES.get(name, name)
+    if name in ("background", "background-image"):
+        return _background(re.sub(r"url\([^)]*+\)?", " url() ", value), quirks, name == "background")
+    if len(value) > _MAX_VALUE_CHARS and name != "font":
+        return ((UNKNOWN, True),)
+    if name in _COLOURS:
+        return _colour(name, value, quirks)
+    if name in _KEYWORDS:
+        keywords = value.split()
+        is_pair = name == "display" and len(keywords) == 2 and keywords[0] in ("block", "inline")
+        return ((name, keywords[0]),) if is_pair or value in _KEYWORDS[name] or value in GLOBAL_VALUES else ()
+    if name == "font-size":
+        value = FONT_SIZES.get(value, value)
+        return (
+            ((name, value),) if value in INHERITING or (value[0] != "-" and _is_length(value, quirks)) else ()
+        )
+    if name == "font":
+        return _font(value[:_MAX_VALUE_CHARS], quirks)
+    if name in _SIZES or name in _OFFSETS or name == "opacity":
+        is_length = _is_length(value, quirks or name == "opacity") and (value[0] != "-" or name not in _SIZES)
+        return ((name, value),) if is_length or value in _SIZE_KEYWORDS else ()
+    if name == "overflow":
+        return _each(("overflow-x", "overflow-y"), (2 * value.split())[:2], quirks)
+    if name in ("margin", "inset"):
+        if not 1 <= len(sides := components(value)) <= 4:
+            return ()
+        sides = [*sides, sides[1]] if len(sides) == 3 else (4 * sides)[:4]
+        return _each([side if name == "inset" else "margin-" + side for side in SIDES], sides, quirks)
+    return ((name, value),)
+
+
+def _each(properties: Iterable[str], values: list[str], quirks: bool) -> Pairs:
+    """Expand the parts of a shorthand. If one is rejected, all are."""
+    found = [expand(name, value, quirks) for name, value in zip(properties, values, strict=False)]
+    return tuple(chain.from_iterable(found)) if all(found) else ()
+
+
+def _is_length(value: str, quirks: bool) -> bool:
+    """A number needs a unit, unless it is zero or the page is in quirks mode."""
+    length = _LENGTH.fullmatch(value)
+    return length is not None and bool(quirks or not length[1] or length[2] or not float(length[1]))
+
+
+def _colour(name: str, value: str, quirks: bool) -> Pairs:
+    if value in GLOBAL_VALUES or value == "currentcolor":
+        return ((name, value),)
+    if colour := (quirks and len(value) in (3, 6) and _hashless(value)) or css_colour(value):
+        return ((name, colour),)
+    return ((UNKNOWN, True),) if "(" in value else ()
+
+
+def _hashless(value: str) -> Colour | None:
+    return None if value.strip("0123456789abcdef") else css_colour("#" + value)
+
+
+def _background(value: str, quirks: bool, is_shorthand: bool) -> Pairs:
+    """The image is "url()", the average colour of a gradient, or "none"."""
+    if len(value) > _MAX_VALUE_CHARS:
+        return ((UNKNOWN, True),)
+    colour: Any = TRANSPARENT
+    image: Any = "none"
+    for part in () if value in GLOBAL_VALUES else components(value):
+        function, _, arguments = part.partition("(")
+        if function.endswith("gradient") and not function.startswith(("-moz-", "-o-", "-ms-")):
+            stops = [stop for each in components(arguments[:-1]) if (stop := _gradient_stop(each))]
+            image = _average(stops) if stops else "url()"
+        elif function in ("url", "image-set", "-webkit-image-set"):
+            image = "url()"
+        elif part not in _NO_COLOUR and (arguments or not _is_length(part, False)):
+            found = _colour("background-color", part, False) if is_shorthand else ()
+            if not found or found[0][0] == UNKNOWN:
+                return () if function.startswith("-") else found
+            colour = found[0][1]
+    pairs: Pairs = (("background-image", image),)
+    return (*pairs, ("background-color", colour)) if is_shorthand else pairs
+
+
+def _gradient_stop(part: str) -> Colour | None:
+    return None if part == "to" or part in _NO_COLOUR or part[0].isdigit() else css_colour(part)
+
+
+def _average(colours: list[Colour]) -> Colour:
+    if not (alpha := sum(colour[3] for colour in colours)):
+        return TRANSPARENT
+    red, green, blue = (sum(colour[at] * colour[3] for colour in colours) / alpha for at in range(3))
+    return red, green, blue, alpha / len(colours)
+
+
+def _font(value: str, quirks: bool) -> Pairs:
+    """Take the size from `font: bold 12px/1.5 Arial`. Without a family after it, it is rejected."""
+    if value in GLOBAL_VALUES:
+        return expand("font-size", value, quirks)
+    parts = components(value)
+    for at, part in enumerate(parts[:-1]):
+        is_weight = part.isascii() and part.isdigit() and int(part) > 0 and parts[at + 1] != "/"
+        if part not in _FONT_KEYWORDS and not (is_weight and (len(part) == 3 or not quirks)):
+            if parts[at + 1] != "/":
+                return expand("font-size", part, quirks)
+            return (
+                _each(("font-size", "line-height"), parts[at : at + 3 : 2], quirks) if parts[at + 3 :] else ()
+            )
+    return ()
+
+
+_DECLARATIONS = [TextCache(partial(_declaration, quirks), 500_000) for quirks in (False, True)]

@@ -1,0 +1,128 @@
+"""Read a style sheet into rules, keeping those that apply on a laptop's screen."""
+
+import re
+from functools import partial
+from typing import NamedTuple
+
+from hamwise.limits import MAX_STYLE_RULES
+from hamwise.mail.html.cache import TextCache
+from hamwise.mail.html.declarations import STRING, Style, read_style, unescaped, without_comments
+from hamwise.mail.html.lengths import SCREEN_HEIGHT, SCREEN_WIDTH, pixels
+from hamwise.mail.html.selectors import Selector, read_selectors
+
+# Text up to the next brace, and that brace.
+_BLOCK = re.compile(rf"""((?:[^{{}}"'\\(]++|{STRING}|\\.?|\([^()"']*+\)|\()*+)([{{}}]|\Z)""", re.S)
+_STATEMENTS = re.compile(rf"""(?:\s++|<!--|-->|@(?:[^;"'(]++|{STRING}|\([^)]*+\)?)*+;)*+""")
+_CONTENT = re.compile(rf"(?<![\w-])content\s*+:\s*+((?:(?:{STRING})\s*+)++)", re.I)
+_FEATURE = re.compile(r"\(\s*+(?:-webkit-)?(min-|max-)?(?:device-)?([a-z-]++)\s*+(?:(:|[<>]=?)([^()]*+))?\)")
+_SCREEN_NUMBERS = {"width": SCREEN_WIDTH, "height": SCREEN_HEIGHT, "pixel-ratio": 1, "color": 8}
+_SCREEN_KEYWORDS = {
+    "orientation": "landscape",
+    "hover": "hover",
+    "pointer": "fine",
+    "prefers-color-scheme": "light",
+    "prefers-reduced-motion": "no-preference",
+}
+_GROUPS = ("@container", "@layer", "@scope", "@supports")  # their rules may or may not apply
+_MAX_NESTED_CHARS = 1000  # of a nested rule's selector, once those of the rules around it are put in
+_MAX_QUERY_CHARS = 300
+
+
+class Rule(NamedTuple):
+    selector: Selector
+    style: Style
+
+
+class Sheet(NamedTuple):
+    rules: list[Rule]
+    blocks: int  # whether they apply or not; reading stops past `MAX_STYLE_RULES`
+    is_cut: bool  # declarations were left unread
+    content: str  # the text that it draws with `content`
+
+
+def applies(queries: str) -> bool | None:
+    """Return whether a list of media queries holds on the screen, or None if that is not known."""
+    if len(queries) > _MAX_QUERY_CHARS:
+        return None
+    answers = [_query_holds(query.strip()) for query in queries.lower().split(",")]
+    return True if True in answers else None if None in answers else False
+
+
+def _query_holds(query: str) -> bool | None:
+    is_negated = query.startswith("not ")
+    query = query.removeprefix("not ").removeprefix("only ")
+    answers = [_condition_holds(condition.strip()) for condition in re.split(r"\band\s", query)]
+    return is_negated if False in answers else None if None in answers else not is_negated
+
+
+def _condition_holds(condition: str) -> bool | None:
+    if "(" not in condition:
+        return condition in ("", "all", "screen")
+    if not (feature := _FEATURE.fullmatch(condition)):
+        return None
+    bound, name, comparison, value = feature.groups("")
+    if name in _SCREEN_KEYWORDS and value:
+        return value.strip() == _SCREEN_KEYWORDS[name]
+    if name not in _SCREEN_NUMBERS:
+        return None
+    if not comparison:
+        return True
+    excess = _SCREEN_NUMBERS[name] - pixels(value.strip())
+    comparison = {"min-": ">=", "max-": "<="}.get(bound, comparison)
+    return comparison not in ("<", ">") if excess == 0 else comparison[0] == (">" if excess > 0 else "<")
+
+
+def _read_sheet(quirks: bool, css: str) -> Sheet:
+    css = without_comments(css)
+    rules: list[Rule] = []
+    # For each open block: its selectors, and whether its rules apply (None for "perhaps").
+    blocks: list[tuple[str, bool | None]] = [("", True)]
+    count = 0
+    stray, is_cut = "", False
+    for block in _BLOCK.finditer(css):
+        text, brace = block.groups()
+        selectors, holds = blocks[-1]
+        prelude = text
+        if selectors and brace == "{":
+            text, _, prelude = text.rpartition(";")
+        if selectors and holds is not False and (style := STYLES[quirks][text]):
+            for selector in _SELECTORS[quirks][selectors]:
+                rules.append(Rule(selector if holds else selector._replace(certain=False), style))
+        if brace == "{":
+            count += 1
+            blocks.append(("", False) if holds is False or stray else _open_block(prelude, selectors, holds))
+            stray = ""
+        elif len(blocks) > 1:
+            blocks.pop()
+        else:
+            stray = brace  # browsers take it for the start of the next rule's selector
+        if count > MAX_STYLE_RULES or len(rules) > 5 * MAX_STYLE_RULES:
+            count, is_cut = MAX_STYLE_RULES + 1, css.find(":", block.end()) >= 0
+            break
+    strings = _CONTENT.findall(css) if "content" in css.lower() else []
+    content = " ".join(unescaped(re.sub(r"""["']\s*+""", "", string)) for string in strings)
+    return Sheet(rules, max(count, len(rules) // 5), is_cut, content)
+
+
+def _open_block(prelude: str, outer: str, holds: bool | None) -> tuple[str, bool | None]:
+    """Return a new block's selectors, and whether it applies. `outer` are those of the rule around it."""
+    if ("@" in prelude or "--" in prelude) and (statements := _STATEMENTS.match(prelude)):
+        prelude = prelude[statements.end() :]
+    prelude = prelude.strip()
+    if prelude.startswith("@"):
+        prelude = unescaped(prelude).lower()
+        if prelude.startswith("@media"):
+            inner = _MEDIA[prelude[len("@media") :]]
+            return outer, holds if inner else inner
+        return outer, None if prelude.startswith(_GROUPS) else False
+    if not outer:
+        return prelude, holds if prelude else False
+    if "," in prelude or len(prelude) + (prelude.count("&") + 1) * len(outer) > _MAX_NESTED_CHARS:
+        return "*", None
+    return (prelude if "&" in prelude else "& " + prelude).replace("&", f":is({outer})"), holds
+
+
+_MEDIA = TextCache(applies, 50_000)
+_SELECTORS = [TextCache(partial(read_selectors, quirks=quirks), 200_000) for quirks in (False, True)]
+STYLES = [TextCache(partial(read_style, quirks=quirks), 1_000_000) for quirks in (False, True)]
+SHEETS = [TextCache(partial(_read_sheet, quirks), 300_000) for quirks in (False, True)]

@@ -1,0 +1,309 @@
+"""Nest a page's tags as a browser does, so that each piece of text has the ancestors that style it.
+
+This follows the tree construction of the HTML standard where that decides which element holds a text:
+implied and ignored end tags, content that is moved out of a table, and formatting that is reopened.
+It does not handle framesets, or the order of text that is moved out of a table.
+"""
+
+import re
+from bisect import bisect
+
+from hamwise.mail.html.budget import Budget
+from hamwise.mail.html.tags import RAW_TEXT, TAGS, Tag
+
+ROOT, BODY = 0, 1
+
+
+def names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+HEADINGS = names("h1 h2 h3 h4 h5 h6")
+BLOCKS = HEADINGS | names(
+    "address article aside blockquote center dd details dialog dir div dl dt fieldset figcaption figure "
+    "footer form header hgroup hr li listing main menu nav ol p plaintext pre search section summary ul xmp"
+)
+ROW_GROUPS = names("tbody tfoot thead")
+CELLS = names("caption td th")
+_ROWS = ROW_GROUPS | {"table", "tr"}  # these hold no text of their own
+_TABLE_PARTS = CELLS | ROW_GROUPS | {"col", "colgroup", "tr"}
+_VOID = names(
+    "area base basefont bgsound br embed frame hr img input keygen link meta param source track wbr"
+)
+_FORMATTING = names("a b big code em font i nobr s small strike strong tt u")
+_FOREIGN = names("math svg")
+_HTML_IN_FOREIGN = names("desc foreignobject mi mn mo ms mtext")
+_ENDS_FOREIGN = HEADINGS | names(
+    "b big blockquote body br center code dd div dl dt em embed head hr i img li listing menu meta nobr ol "
+    "p pre ruby s small span strike strong sub sup table tt u ul var"
+)
+# An end tag cannot close anything outside the nearest of these.
+_SCOPE = CELLS | _HTML_IN_FOREIGN | names("applet body marquee object select table template")
+_SPECIAL = (BLOCKS | _SCOPE | _TABLE_PARTS | {"button", "noscript"}) - {"dialog"}
+_PARAGRAPH_SCOPE = _SCOPE | {"button"}
+_TABLE_SCOPE = names("body table template")
+_ITEM_SCOPE = _SPECIAL - {"address", "div", "p"}
+_END_SCOPES = {
+    **dict.fromkeys(_SPECIAL | {"dialog"}, _SCOPE),
+    **dict.fromkeys(_TABLE_PARTS | {"table"}, _TABLE_SCOPE),
+    "li": _SCOPE | {"ol", "ul"},
+    "p": _PARAGRAPH_SCOPE,
+    "template": names("body"),
+}
+# A start tag of each name closes an open element of these names, unless one of those is nearer.
+_CLOSES = {
+    "li": (names("li"), _ITEM_SCOPE),
+    "dd": (names("dd dt"), _ITEM_SCOPE),
+    "dt": (names("dd dt"), _ITEM_SCOPE),
+    "button": (names("button"), _SCOPE),
+    "option": (names("option"), _SPECIAL),
+    "table": (names("table"), CELLS | {"body", "template"}),
+}
+_HAS_RULES = BLOCKS | _TABLE_PARTS | RAW_TEXT | _FOREIGN | {*_CLOSES, "a", "body", "head", "html"}
+_PLAIN_BLOCKS = BLOCKS - HEADINGS - {"dd", "dt", "form", "hr", "li", "xmp"}
+# What can be opened directly inside each of these, with nothing to close or imply first.
+_FITS = {
+    "table": ROW_GROUPS,
+    **dict.fromkeys(ROW_GROUPS, names("tr")),
+    "tr": names("td th"),
+    **dict.fromkeys(("body", "td", "th"), _PLAIN_BLOCKS | {"a", "table"}),
+}
+_DOCTYPE = re.compile(
+    r"!doctype\s*+html\s*+(?:>|system|public\s*+(?![\"']-//(?:ietf|w3c//dtd (?:w3|html (?:3|4\.0 [ft]"
+    r"|4\.01 [ft][^\"']*+.\s*+>)))))",
+    re.I,
+)
+_MAX_DEPTH = 512  # Chromium's: a deeper element becomes a sibling of its parent
+_MAX_PLAIN_DEPTH = 100  # deeper than this, each search of the open elements is counted
+_MAX_REOPENED_COPIES = 3  # of one formatting tag, as in the standard
+
+
+class Tree:
+    """An element is a number, in the order of the page. `tags` and `parents` are indexed by it."""
+
+    def __init__(self, budget: Budget) -> None:
+        self.tags = [TAGS["html>"], TAGS["body>"]]
+        self.parents = [-1, ROOT]
+        self.texts: list[tuple[int, str, int]] = []  # its element, the text, and the elements before it
+        self.sheets: list[int] = []  # the `style` elements
+        self.quirks = True  # the page has no modern doctype, so browsers follow some older rules
+        self._budget = budget
+        self._open = [ROOT, BODY]
+        self._names = ["html", "body"]  # of the open elements
+        self._reopen: list[Tag] = []  # formatting that the end of a block cut short
+        self._reopen_after: dict[int, list[Tag]] = {}  # the same, set aside until a cell ends
+        self._foreign = False  # an `svg` or `math` has been opened
+
+    def build(self, tags: list[Tag], texts: list[str]) -> None:
+        """Add the tags, and the texts before, between and after them. It may raise `OutOfSteps`."""
+        for tag, before in zip(tags, texts, strict=False):
+            if tag.name or before.strip() or tag.content[:8].lower() == "!doctype":
+                self.quirks = bool(before.strip()) or not _DOCTYPE.match(tag.content)
+                break
+        self._text(texts[0])
+        elements, parents, opened, open_names = self.tags, self.parents, self._open, self._names
+        reopen, set_aside, add_text = self._reopen, self._reopen_after, self.texts.append
+        current, is_plain = "body", True
+        # The common cases are handled in this loop, as a call for each tag would double its time.
+        for tag, text in zip(tags, texts[1:], strict=True):
+            name = tag.name
+            if is_plain and not tag.is_start:
+                if name == current != "body":
+                    del opened[-1], open_names[-1]
+                elif name:
+                    self._end(tag)
+                    is_plain = False
+            elif is_plain and (
+                name in _FITS.get(current, ())
+                or (
+                    current not in _ROWS
+                    and (
+                        name not in _HAS_RULES
+                        or (name in _PLAIN_BLOCKS and "p" not in open_names)
+                        or (name == "a" and "a" not in open_names)
+                    )
+                )
+            ):
+                parents.append(opened[-1])
+                if name not in _VOID:
+                    opened.append(len(elements))
+                    open_names.append(name)
+                    is_plain = len(opened) <= _MAX_PLAIN_DEPTH
+                elements.append(tag)
+            else:
+                self._start(tag) if tag.is_start else self._end(tag)
+                is_plain = False
+            if not is_plain:
+                if text and (open_names[-1] not in _ROWS or not text.isspace()):
+                    self._text(text)
+                is_plain = not (reopen or set_aside or self._foreign or len(opened) > _MAX_PLAIN_DEPTH)
+                current = open_names[-1]
+            elif (current := open_names[-1]) not in _ROWS:
+                if text:
+                    add_text((opened[-1], text, len(elements)))
+            elif text and not text.isspace():
+                self._text(text)
+
+    def _text(self, text: str) -> None:
+        if text:
+            self._reopen_formatting()
+            self.texts.append((self._parent(), text, len(self.tags)))
+
+    def _start(self, tag: Tag) -> None:
+        name, open_names = tag.name, self._names
+        if self._foreign and (outermost := self._foreign_root()):
+            if name not in _ENDS_FOREIGN:
+                self._add(tag, self._open[-1], keep_open=not tag.self_closing)
+                return
+            self._close(outermost)
+        if name in _TABLE_PARTS:
+            self._start_table_part(tag)
+            return
+        if name in ("html", "body"):
+            self._add_attributes(ROOT if name == "html" else BODY, tag)
+            return
+        if name == "head" or (name == "form" and self._find(("form",), ("body",))):
+            return
+        if name in _CLOSES:
+            self._close(self._find(*_CLOSES[name]))
+        elif name == "a":
+            self._end_formatting("a")
+        if name in BLOCKS or (name == "table" and not self.quirks):
+            self._close(self._find(("p",), _PARAGRAPH_SCOPE))
+            if name in HEADINGS and open_names[-1] in HEADINGS:
+                self._close(len(open_names) - 1)
+        elif self._reopen and name != "table" and name not in RAW_TEXT:
+            self._reopen_formatting()
+        is_foreign = name in _FOREIGN
+        self._foreign |= is_foreign
+        is_empty = name in _VOID or (
+            tag.self_closing if is_foreign else name == "form" and open_names[-1] in _ROWS
+        )
+        self._add(tag, self._parent(), keep_open=not is_empty)
+
+    def _start_table_part(self, tag: Tag) -> None:
+        name, open_names = tag.name, self._names
+        if not (table := self._find(("table",), _TABLE_SCOPE)):
+            return
+        depth = table + 1
+        # A cell needs a row, and a row needs a group. Each is kept if it is open, and implied if not.
+        for needed in ("tbody", "tr") if name in ("td", "th") else ("tbody",) if name == "tr" else ():
+            if depth == len(open_names) or open_names[depth] not in _ROWS:
+                self._close(depth)
+                self._add(TAGS[needed + ">"], self._open[-1])
+            depth += 1
+        self._close(depth)
+        self._add(tag, self._open[-1], keep_open=not name.startswith("col"))
+        if name in CELLS and self._reopen:
+            self._reopen_after[self._open[-1]] = self._reopen.copy()
+            self._reopen.clear()
+
+    def _end(self, tag: Tag) -> None:
+        name = tag.name
+        if name in _FORMATTING:
+            self._end_formatting(name)
+        elif name == "br":
+            self._start(TAGS["br>"])
+        elif name in ("", "body", "html"):
+            if tag.content.startswith("![CDATA[") and self._foreign and self._foreign_root():
+                self._text(tag.content[8:].removesuffix("]]>"))
+        elif depth := self._find(HEADINGS if name in HEADINGS else (name,), _END_SCOPES.get(name, _SPECIAL)):
+            if name == "form":  # what is open inside a form stays open
+                del self._open[depth], self._names[depth]
+            else:
+                self._close(depth)
+        elif name == "p":
+            self._add(TAGS["p>"], self._parent(), keep_open=False)
+
+    def _end_formatting(self, name: str) -> None:
+        """Close a `b`, `font` or the like. Blocks that were opened inside it go on outside it."""
+        self._budget.spend(len(self._reopen))
+        for at in reversed(range(len(self._reopen))):
+            if self._reopen[at].name == name:
+                del self._reopen[at]
+                return
+        if not (depth := self._find((name,), _SCOPE)):
+            return
+        formatting, *inside = self._open[depth:]
+        del self._open[depth:], self._names[depth:]
+        self._budget.spend(5 * len(inside))
+        for element in inside:
+            tag = self.tags[element]
+            if tag.name in _FORMATTING:
+                self._reopen.append(tag)
+            elif tag.name in _SPECIAL:
+                self._reopen_formatting()
+                self._move_block(element, self.tags[formatting])
+
+    def _move_block(self, block: int, formatting: Tag) -> None:
+        """Move a block to the current element. What it held so far keeps a copy of `formatting`."""
+        self.parents[block] = self._parent()
+        self._open.append(block)
+        self._names.append(self.tags[block].name)
+        copy = len(self.tags)
+        first_text = bisect(self.texts, block, key=lambda text: text[2])
+        self._budget.spend(copy - block + len(self.texts) - first_text)
+        self.parents[block:] = [copy if parent == block else parent for parent in self.parents[block:]]
+        self.texts[first_text:] = [
+            (copy if element == block else element, *rest)  # type: ignore[misc]
+            for element, *rest in self.texts[first_text:]
+        ]
+        self._add(formatting, block, keep_open=False)
+
+    def _add(self, tag: Tag, parent: int, *, keep_open: bool = True) -> None:
+        element = len(self.tags)
+        if len(self._open) > _MAX_DEPTH:
+            parent = self._open[_MAX_DEPTH - 1]
+        self.tags.append(tag)
+        self.parents.append(parent)
+        if keep_open:
+            self._open.append(element)
+            self._names.append(tag.name)
+        if tag.name == "style":
+            self.sheets.append(element)
+        elif tag.content:
+            self.texts.append((element, tag.content, element + 1))
+
+    def _add_attributes(self, element: int, tag: Tag) -> None:
+        """A second `html` or `body` tag adds its attributes to the first."""
+        earlier = self.tags[element].attributes
+        self._budget.spend(len(earlier) // 10)
+        self.tags[element] = Tag(tag.name + ">")
+        self.tags[element].attributes = tag.attributes | earlier
+
+    def _parent(self) -> int:
+        """Return the element that takes new content. What stands between cells goes outside the table."""
+        if self._names[-1] in _ROWS:
+            return self.parents[self._open[self._find(("table",), ("body",))]]
+        return self._open[-1]
+
+    def _find(self, wanted: frozenset[str] | tuple[str], scope: frozenset[str] | tuple[str]) -> int:
+        """Return the depth of the nearest open element in `wanted`, or 0 if one in `scope` is nearer."""
+        open_names = self._names
+        depth = top = len(open_names) - 1
+        while open_names[depth] not in wanted and open_names[depth] not in scope:
+            depth -= 1
+        if top - depth > 8:  # a short search costs less than counting it
+            self._budget.spend((top - depth) // 4)
+        return depth if open_names[depth] in wanted else 0
+
+    def _foreign_root(self) -> int:
+        """Return the depth of the `svg` or `math` whose rules apply to the next tag, or 0."""
+        return self._find(_FOREIGN, _SCOPE)
+
+    def _close(self, depth: int) -> None:
+        """Close the open element at `depth` and all inside it. A depth of 0 closes nothing."""
+        while depth and len(self._open) > depth:
+            element, name = self._open.pop(), self._names.pop()
+            if name in _FORMATTING:
+                self._budget.spend(len(self._reopen) // 10)
+                if self._reopen.count(self.tags[element]) < _MAX_REOPENED_COPIES:
+                    self._reopen.insert(0, self.tags[element])
+            elif name in _SCOPE and name != "table":
+                self._reopen[:] = self._reopen_after.pop(element, ())
+
+    def _reopen_formatting(self) -> None:
+        self._budget.spend(10 * len(self._reopen))
+        for tag in self._reopen:
+            self._add(tag, self._parent())
+        self._reopen.clear()
