@@ -1,6 +1,7 @@
 """`hamwise snippets`, and the snippets that no mail server's test covers."""
 
 import os
+import plistlib
 import re
 import shlex
 import subprocess
@@ -18,16 +19,26 @@ from hamwise.serve.supervisor import GRACE_SECONDS
 def test_every_snippet_is_listed_with_its_place_and_is_in_the_manual(tmp_path):
     listed = records(run(tmp_path, "snippets", "--json"))
     docs = Path(__file__).parents[2] / "docs"
-    manual = "".join((docs / page).read_text(encoding="utf-8") for page in ("server.md", "imap.md"))
+    manual = "".join(
+        (docs / page).read_text(encoding="utf-8") for page in ("server.md", "imap.md", "own-mailbox.md")
+    )
     assert [record["name"] for record in listed] == sorted(os.listdir(SNIPPETS))
     for record in listed:
-        assert re.search(r" (/etc|/var|~/.config)/\S+", record["about"])
+        assert re.search(r" (/etc/|/var/|~/|%APPDATA%)\S+", record["about"])
         assert record["name"] in manual
 
 
 def test_a_snippet_is_printed_byte_for_byte_in_any_locale(tmp_path):
     result = run(tmp_path, "snippets", "learn-ham.sieve", env={**os.environ, "PYTHONIOENCODING": "ascii"})
     assert result.stdout == (SNIPPETS / "learn-ham.sieve").read_bytes()
+
+
+def test_the_launchd_agent_runs_the_watcher_on_this_home(tmp_path):
+    home = tmp_path / "R&D <é>"
+    agent = plistlib.loads(run(home, "snippets", "hamwise-watch.plist").stdout)
+    result = subprocess.run(agent["ProgramArguments"], capture_output=True, text=True, check=False)
+    assert f"No account is set up in {home}." in result.stderr
+    assert (agent["RunAtLoad"], agent["StandardErrorPath"]) == (True, f"{home}/watch.log")
 
 
 def test_only_a_snippet_can_be_printed(tmp_path):

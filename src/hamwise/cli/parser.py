@@ -53,7 +53,9 @@ COMMANDS = (
     Command("import", "backup", "merge an export into the store", "import backup.jsonl.gz"),
     Command("doctor", "doctor", "check the store, the settings and the listeners", "doctor --strict"),
     Command("serve", "serve", "run the service: spamd, milter and HTTP", "serve --spamd ./spamd.sock"),
-    Command("snippets", "serve", "print the files that set up a mail server", "snippets postfix.cf"),
+    Command(
+        "snippets", "snippets", "print the files that set up a server or a watcher", "snippets postfix.cf"
+    ),
     Command("completion", "completion", "print a completion script for a shell", "completion bash"),
 )
 

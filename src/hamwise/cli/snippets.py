@@ -1,0 +1,50 @@
+"""`hamwise snippets`: print the files that set up a mail server, or start the watcher at login."""
+
+import argparse
+import re
+import sys
+from html import escape
+from importlib.resources import files
+
+from hamwise.cli.output import report
+from hamwise.settings import find_home
+
+_SNIPPETS = files("hamwise") / "snippets"
+_FIRST_COMMENT = re.compile(r"^(?:#|--|rem|<!--) (.*?)(?: -->)?$", re.MULTILINE)
+_PLACEHOLDER = re.compile(r"@(PYTHON|HOME)@")
+
+
+def define_snippets(parser: argparse.ArgumentParser) -> None:
+    names = sorted(snippet.name for snippet in _SNIPPETS.iterdir())
+    parser.add_argument("name", metavar="NAME", nargs="?", choices=names, help="without it, they are listed")
+    parser.set_defaults(run=lambda args: _print_snippet(args) if args.name else _list_snippets(args, names))
+
+
+def _print_snippet(args: argparse.Namespace) -> None:
+    text = _with_paths(args.name, find_home(args.home))
+    if args.json:
+        report(args, {"name": args.name, "text": text})
+    else:
+        sys.stdout.buffer.write(text.encode(errors="surrogateescape"))  # UTF-8, whatever the terminal uses
+
+
+def _list_snippets(args: argparse.Namespace, names: list[str]) -> None:
+    """List each snippet with its first comment, which says what it is for and where it goes."""
+    width = max(map(len, names))
+    for name in names:
+        about = _FIRST_COMMENT.findall(_text(name))[0]
+        report(args, {"name": name, "about": about}, f"{name:<{width}}  {about}")
+
+
+def _with_paths(name: str, home: str) -> str:
+    """Return a snippet with the paths of this Python and this home in place of `@PYTHON@` and `@HOME@`."""
+    paths = {"PYTHON": sys.executable, "HOME": home}
+    if name.endswith(".cmd"):
+        paths["PYTHON"] = re.sub(r"python\.exe$", "pythonw.exe", sys.executable)  # it opens no window
+        text = _PLACEHOLDER.sub(lambda found: paths[found[1]].replace("%", "%%"), _text(name))
+        return text.replace("\n", "\r\n")
+    return _PLACEHOLDER.sub(lambda found: escape(paths[found[1]]), _text(name))
+
+
+def _text(name: str) -> str:
+    return (_SNIPPETS / name).read_text(encoding="utf-8")
