@@ -1,0 +1,34 @@
+"""Read a message's own id, and the ids of the messages that it answers.
+
+Ids are handed out as digests. Whoever knows the id of a user's message can pose as its answer, so no store
+or export holds one.
+"""
+
+import hashlib
+import re
+
+from hamwise.mail.header import Header
+
+_ID = re.compile(rb"<([^<>]{1,998}+)>")
+_MAX_REFERENCES = 10  # the user's own message is nearly always the last or the one before; a judgement
+
+
+def own_id(header: Header) -> str:
+    """Return the digest of the Message-ID, or "" if there is none."""
+    return next(iter(_digests(_ids(header.raw(b"message-id")))), "")
+
+
+def referenced_ids(header: Header) -> tuple[str, ...]:
+    """Return the digests of the ids in In-Reply-To and References: the thread's first, and its latest."""
+    ids = _ids(header.raw(b"references")) + _ids(header.raw(b"in-reply-to"))
+    del ids[1 : 1 - _MAX_REFERENCES]
+    return _digests(ids)
+
+
+def _ids(value: bytes) -> list[bytes]:
+    """Some programs leave out the brackets, and some fold a long id in the middle."""
+    return [b"".join(id.split()) for id in _ID.findall(value)] or value.split()
+
+
+def _digests(ids: list[bytes]) -> tuple[str, ...]:
+    return tuple({hashlib.blake2b(id.lower(), digest_size=16).hexdigest(): None for id in ids if id})
