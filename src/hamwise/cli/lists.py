@@ -23,7 +23,7 @@ def define_block(parser: argparse.ArgumentParser) -> None:
 
 
 def _define(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
-    """Returns the parser of `add`."""
+    """Define the actions that both commands have, and return the parser of `add`."""
     actions = parser.add_subparsers(metavar="ACTION", required=True)
     add = add_action(actions, "add", "put senders on the list", "ann@example.org example.net", _add)
     remove = add_action(actions, "remove", "take senders off the list", "example.net", _remove)
@@ -40,13 +40,8 @@ def _add(args: argparse.Namespace) -> None:
     for listed in added:
         moved = " It is no longer on the other." * (listed.entry in other)
         report(args, listed._asdict(), f"Added {_shown(listed)} to {_whose(args, listed.user)}.{moved}")
-        if lists.is_shared(listed.entry):
-            inform(f"Anyone can get an address under {listed.entry}, and all their mail will now be spam.")
-    if args.command == "allow" and not (args.unverified or spam_filter.settings.lists.has_server):
-        inform(
-            "This has no effect yet: no server is set to vouch for senders, and anyone can forge a From. "
-            "Set `authserv_id` under [lists] in hamwise.toml, or add the entry with --unverified."
-        )
+    for warning in lists.warnings(spam_filter, added):
+        inform(warning)
 
 
 def _remove(args: argparse.Namespace) -> None:
@@ -54,9 +49,10 @@ def _remove(args: argparse.Namespace) -> None:
         removed = lists.remove(spam_filter, args.command, args.entries)
     whose = _whose(args, spam_filter.user)
     for listed in removed:
-        report(args, listed._asdict(), f"Removed {listed.entry} from {whose}.")
+        report(args, listed._asdict(), f"Removed {lists.shown(listed.entry)} from {whose}.")
     if absent := sorted({*map(lists.entry_of, args.entries)} - {listed.entry for listed in removed}):
-        raise InputError(f"Not on {whose}: {', '.join(absent)}. See `{command(args, args.command)} list`.")
+        names = ", ".join(map(lists.shown, absent))
+        raise InputError(f"Not on {whose}: {names}. See `{command(args, args.command)} list`.")
 
 
 def _list(args: argparse.Namespace) -> None:
@@ -69,7 +65,7 @@ def _list(args: argparse.Namespace) -> None:
 
 
 def _shown(listed: Listed) -> str:
-    return listed.entry + " (unverified)" * listed.unverified
+    return lists.shown(listed.entry) + " (unverified)" * listed.unverified
 
 
 def _whose(args: argparse.Namespace, user: str) -> str:

@@ -1,7 +1,9 @@
-"""From a message to what the filter keeps of it. Every front end reads mail through here."""
+"""Turn a message into a `Reading`: its identity, tokens and senders. Every front end reads mail here."""
 
 from hamwise.errors import InputError
-from hamwise.mail.header import Header, addresses
+from hamwise.limits import KIB
+from hamwise.mail.addresses import Address, addresses, sole_address
+from hamwise.mail.header import Header, split_message
 from hamwise.mail.identity import identity
 from hamwise.mail.mime import parse, unwrap
 from hamwise.tokens import tokenize
@@ -9,12 +11,20 @@ from hamwise.values import Reading
 
 Message = bytes | str | Reading
 
-_MAX_SUBJECT_CHARS = 200  # kept for display only
-_MAX_REPEATS = 20  # From addresses and Authentication-Results fields
+# A reading is kept in the history, so all of it is bounded. Each figure is a judgement.
+_MAX_SUBJECT_CHARS = 200
+_MAX_NAME_CHARS = 100
+_MAX_SENDERS = 20
+_MAX_AUTH_RESULTS = 20
+_MAX_FROM_BYTES = KIB
 
 
 def read(message: Message) -> Reading:
-    """Text is taken as UTF-8, and a message that has been read already is returned as it is."""
+    """Read a message. Text is taken as UTF-8, and a `Reading` is returned as it is.
+
+    A SpamAssassin report has the identity and tokens of the message inside it. What the sender lists
+    look at always comes from the outer header.
+    """
     if isinstance(message, Reading):
         return message
     if isinstance(message, str):
@@ -24,18 +34,29 @@ def read(message: Message) -> Reading:
     outer = bytes(message)
     raw = unwrap(outer)
     parsed = parse(raw)
-    header = parsed.header
+    header = parsed.header if raw is outer else split_message(outer, 0, len(outer))[0]
+    senders = _senders(header, parsed.charset)
     return Reading(
-        identity(raw, (header, parsed.body_start)),
+        identity(raw, (parsed.header, parsed.body_start)),
         tokenize(parsed),
-        _senders(header, parsed.charset),
-        header.subject(parsed.charset)[:_MAX_SUBJECT_CHARS],
-        # Anyone can write a report's wrapper, and what is inside; a cut header may hide a second From.
-        tuple(header.every(b"authentication-results")[:_MAX_REPEATS]) if raw is outer else (),
-        () if header.cut else tuple(header.every(b"from")[:_MAX_REPEATS]),
+        tuple([sender.address for sender in senders if sender.address]),
+        parsed.header.subject(parsed.charset)[:_MAX_SUBJECT_CHARS],
+        tuple(header.every(b"authentication-results")[:_MAX_AUTH_RESULTS]),
+        _from_fields(header),
+        sender_name=senders[0].name[:_MAX_NAME_CHARS] if senders else "",
     )
 
 
-def _senders(header: Header, charset: str) -> tuple[str, ...]:
-    fields = header.every(b"from")[:_MAX_REPEATS]
-    return tuple([sender.address for field in fields for sender in addresses(field, charset)][:_MAX_REPEATS])
+def _senders(header: Header, charset: str) -> list[Address]:
+    """Return everyone in every From field. Of too many, keep the first and last, which programs show."""
+    found = [sender for field in header.every(b"from") for sender in addresses(field, charset)]
+    del found[_MAX_SENDERS // 2 : -_MAX_SENDERS // 2]
+    return found
+
+
+def _from_fields(header: Header) -> tuple[bytes, ...]:
+    """Keep what is needed to tell later whether the message has exactly one sender."""
+    fields = header.every(b"from")
+    if header.cut or len(fields) != 1:  # a header that was cut may hide a second From
+        return ()
+    return (fields[0] if len(fields[0]) <= _MAX_FROM_BYTES else sole_address(fields[0]).encode(),)

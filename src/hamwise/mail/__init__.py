@@ -1,1 +1,1 @@
-"""Bytes to `Message`, a message's identity, and stamping. Nothing here raises on bad mail."""
+"""Parse raw mail, compute its identity, and stamp it with a verdict. Nothing here raises on bad mail."""

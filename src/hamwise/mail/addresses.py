@@ -1,15 +1,71 @@
-"""Addresses and domains in the one spelling by which the sender lists compare them."""
+"""Read the addresses in a header field, and spell them in the one form that tokens and sender lists compare.
+
+A field is split into addresses first, and the names are decoded afterwards. In the other order, a name
+could smuggle in an address, or a bracket that hides the real one.
+"""
 
 import re
+from functools import lru_cache
+from typing import NamedTuple
 
-_LABEL = r"[a-z0-9_](?:[a-z0-9_-]{0,61}[a-z0-9_])?"
-_DOMAIN = rf"(?:{_LABEL}\.)*(?![0-9]+$){_LABEL}"  # an IP address is no domain
-_MAX_DOMAIN_CHARS = 253  # the longest that DNS allows
-_LOCAL_PART = r'[^\s"(),:;<>@\[\\\]]{1,128}'  # twice the standard's 64, which bounce addresses exceed
+from hamwise.limits import MAX_FIELD_BYTES
+from hamwise.mail.domains import MAX_HOST_CHARS, ascii_host, domain_of
+from hamwise.mail.field_syntax import COMMENT, QUOTED
+from hamwise.mail.text import field_text
+
+_MAX_LOCAL_CHARS = 128  # twice the standard's 64, which bounce addresses exceed
+_MAX_NAME_CHARS = 1000  # a whole line of mail
+_LOCAL_PART = rf'[^\s"(),:;<>@\[\\\]]{{1,{_MAX_LOCAL_CHARS}}}'
+# The pieces of a field: a quoted string, a comment, an address in <brackets>, a separator, or a word.
+# An encoded word is one word whatever it holds. A quote or bracket that is never closed is part of a word.
+_PIECE = re.compile(
+    rb"(%s)(?!@)|(%s)|(<[^<>]*+>?)|([,;])" % (QUOTED, COMMENT)
+    + rb'|(=\?[^?\s]*+\?[bBqQ]\?[^?\s<>]*+\?=(?!@)|(?:%s|\\?\S)(?:[^\s"(<,;\\]++|\\.)*+)' % QUOTED,
+    re.S,
+)
+_LAST_SEPARATOR = (b"", b"", b"", b",", b"")
+
+
+class Address(NamedTuple):
+    name: str  # decoded
+    address: str  # in lower case, with the domain in ASCII. It need not be valid
+
+    @property
+    def domain(self) -> str:
+        return self.address.rpartition("@")[2] if "@" in self.address else ""
+
+
+def addresses(value: bytes, charset: str = "") -> tuple[Address, ...]:
+    """Return everyone that a field names. A malformed field gives each address that a reader might be shown.
+
+    `charset` is for bytes outside encoded words.
+    """
+    found = (_split_short if len(value) <= MAX_FIELD_BYTES else _split)(value, charset)
+    if len(found) == 1 and not found[0].address and "@" in found[0].name:
+        # The sender encoded the whole field, address and all.
+        return _split(found[0].name.encode(errors="replace"), "utf-8")
+    return found
+
+
+def sole_address(value: bytes) -> str:
+    """Return the address if the field holds exactly one and no program could read another, or else ""."""
+    name = [
+        quoted[:1] + bracketed + separator + word
+        for quoted, comment, bracketed, separator, word in _PIECE.findall(value)
+        if not comment
+    ]
+    written = name.pop() if name else b""
+    if written.startswith(b"<") and written.endswith(b">"):
+        written = written[1:-1]
+    elif name:
+        return ""
+    if b"=?" in written or any(word != b'"' and re.search(rb'[]["()<>@,:;\\]', word) for word in name):
+        return ""
+    return address_of(written.strip().decode(errors="replace"))
 
 
 def folded(text: str) -> str:
-    """In lower case, and with an accent written the same way whichever keyboard typed it."""
+    """Put text in lower case, with an accent written the same way whichever keyboard typed it."""
     if text.isascii():
         return text.lower()
     from unicodedata import normalize
@@ -17,26 +73,61 @@ def folded(text: str) -> str:
     return normalize("NFC", text.lower())
 
 
-def domain_of(text: str) -> str:
-    """The domain of an address, or a bare domain, in lower case and A-labels; "" if it is not valid."""
-    domain = folded(text.rpartition("@")[2]).removesuffix(".")
-    if len(domain) <= _MAX_DOMAIN_CHARS and domain.isprintable() and not domain.isascii():
-        # Not the `idna` codec: it spells faß.de as fass.de, which someone else may own.
-        domain = ".".join(
-            label if label.isascii() else "xn--" + label.encode("punycode").decode()
-            for label in domain.split(".")
-        )
-    return domain if len(domain) <= _MAX_DOMAIN_CHARS and re.fullmatch(_DOMAIN, domain) else ""
-
-
 def address_of(text: str) -> str:
-    """The address in lower case; "" if it is not valid."""
+    """Return an address in lower case, with its domain in ASCII. It is "" if the address is not valid."""
     local, domain = folded(text.rpartition("@")[0]), domain_of(text)
     return f"{local}@{domain}" if domain and local.isprintable() and re.fullmatch(_LOCAL_PART, local) else ""
 
 
 def covering(sender: str) -> list[str]:
-    """The entries that would match a sender, the most specific first."""
+    """Return the list entries that would match a sender: its address, its domain, and each parent domain."""
     labels = domain_of(sender).split(".") if "@" in sender else []
     domains = (".".join(labels[at:]) for at in range(len(labels) - 1))
     return list(filter(None, [address_of(sender), *domains]))
+
+
+def _split(value: bytes, charset: str) -> tuple[Address, ...]:
+    found: list[Address] = []
+    name: list[bytes] = []
+    in_brackets: list[bytes] = []
+    bare: list[bytes] = []
+    previous = b""
+    for quoted, comment, bracketed, separator, word in (*_PIECE.findall(value), _LAST_SEPARATOR):
+        if inside := bracketed.strip(b"<> \t\n"):
+            in_brackets.append(inside)
+        elif word:
+            if bare and bare[-1].endswith(b"@"):  # white space and comments may stand around the @
+                bare[-1] += word[:MAX_HOST_CHARS]
+            elif b"@" in word and not word.endswith(b"?="):
+                bare.append(previous + word if word.startswith(b"@") else word)
+            name.append(previous := word)
+        elif not separator:
+            name.append((quoted or comment)[1:-1])
+        elif in_brackets or bare:
+            # Of several in brackets, the last is the address by the standard.
+            first, *others = in_brackets[::-1] or bare
+            found.append(Address(_name(name, first, charset), _spelt(first)))
+            found += [Address("", _spelt(other)) for other in others if b"@" in other]
+            name, in_brackets, bare, previous = [], [], [], b""
+    return (*found, Address(_name(name, b"", charset), "")) if name else tuple(found)
+
+
+_split_short = lru_cache(maxsize=512)(_split)
+
+
+def _name(words: list[bytes], address: bytes, charset: str) -> str:
+    return field_text(b" ".join([word for word in words if word != address]), charset)[:_MAX_NAME_CHARS]
+
+
+def _spelt(written: bytes) -> str:
+    """Spell an address without its comments, quotes, route or group name, and cut it short."""
+    if b"(" in written:
+        written = re.sub(COMMENT, b"", written)
+    local, at, domain = b" ".join(written.split()).decode(errors="replace").rpartition("@")
+    if not at:
+        return domain[:_MAX_LOCAL_CHARS].lower()
+    # Each half keeps one character more than is valid, so that a long address never turns into another.
+    local = folded(local.strip()[: _MAX_LOCAL_CHARS + 1])
+    if (":" in local or '"' in local) and (plain := re.fullmatch(r'(?:[^"]*:)?"?([\w.+-]+)"?', local)):
+        local = plain[1]
+    return f"{local}@{ascii_host(domain.replace(' ', ''))[-MAX_HOST_CHARS - 1 :]}"

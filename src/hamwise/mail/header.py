@@ -1,12 +1,11 @@
 """Find a header in raw bytes and read its fields."""
 
 import re
-from collections.abc import Mapping
 from functools import lru_cache
 from operator import itemgetter
-from typing import NamedTuple
 
 from hamwise.limits import KIB, MAX_FIELD_BYTES, MAX_HEADER_BYTES, MAX_HEADER_SEARCH_BYTES
+from hamwise.mail.addresses import Address, addresses
 from hamwise.mail.text import field_text
 
 BOM = b"\xef\xbb\xbf"
@@ -24,29 +23,19 @@ _LEAD = re.compile(
     rb"(?:>?From (?:\S++ ++(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)\b.{0,20}\d:\d\d.*+|-?\r?)\n)?"
     rb"(?:(?i:x-hamwise|x-spam-flag):.*+\n)*+(?:\xef\xbb\xbf)?(?:\r?\n)*+"
 )
-_PARAMETER = re.compile(rb'(?<![\w-])([\w-]{1,40}+)(?:\*(\d{1,3}))?(\*)?\s*+=\s*+(?:"([^"]*+)"?|([^;\s]*+))')
-_MAIN_VALUE = re.compile(rb'[\s"]*+([\w.+/-]{0,80})')
+# The fields that decide what a reader is shown. They are read however long they are and wherever they
+# stand, or a sender could hide them behind filler.
+_ESSENTIAL = (b"from", b"subject", b"content-type", b"content-transfer-encoding", b"content-disposition")
 _SUBJECT_TAG = re.compile(
     r"\*{2,9} ?(?:possible |suspected )?(?:spam|junk)(?: ?\(?[\d.]{1,6}\)?)? ?\*{2,9}"
     r"|[\[{](?:possible |suspected )?(?:spam|junk|bulk|external)\??(?:[ :(][\d./ )]{1,12})?[\]}]:?"
     r"|(?:^|(?<=: ))spam:",
     re.I,
 )
-_MAILBOX = re.compile(r'"((?:[^"\\]|\\.)*+)"?|\(([^()]*+)\)?|<([^<>]*+)>?|(,|;)|([^\s"(<,;]++)')
-_LAST_SEPARATOR = ("", "", "", ",", "")
-
-
-class Address(NamedTuple):
-    name: str
-    address: str  # in lower case
-
-    @property
-    def domain(self) -> str:
-        return self.address.rpartition("@")[2] if "@" in self.address else ""
 
 
 class Header:
-    """The fields of a message or part: names in lower case, values not yet decoded."""
+    """The fields of a message or part. Names are in lower case, and values are not yet decoded."""
 
     def __init__(self, fields: list[tuple[bytes, bytes]], *, cut: bool = False) -> None:
         self.fields = fields
@@ -55,84 +44,54 @@ class Header:
         self.values: tuple[bytes, ...]
         self.names, self.values = zip(*fields, strict=True) if fields else ((), ())
         self._first = dict(reversed(fields))
+        self._last = self._first if len(self._first) == len(fields) else dict(fields)
 
     def __contains__(self, name: bytes) -> bool:
         return name in self._first
 
     def raw(self, name: bytes) -> bytes:
+        """Return the first field of this name, or b""."""
         return self._first.get(name, b"")
 
+    def last(self, name: bytes) -> bytes:
+        """Return the last field of this name, or b""."""
+        return self._last.get(name, b"")
+
     def every(self, name: bytes) -> list[bytes]:
+        """Return all the fields of this name, topmost first."""
         return [value for key, value in self.fields if key == name] if name in self._first else []
 
     def text(self, name: bytes, charset: str = "") -> str:
+        """Return the first field of this name, decoded. `charset` is for bytes outside encoded words."""
         return field_text(self.raw(name), charset)
 
     def subject(self, charset: str = "") -> str:
-        """The subject without the tags that filters and gateways add."""
-        raw = self.raw(b"subject")
-        return _subject(raw, "" if raw.isascii() else charset)
+        """Return the subject without the tags that filters add. Of two, a program may show either."""
+        first, last = self.raw(b"subject"), self.last(b"subject")
+        value = first if first == last else first + b" " + last
+        return _subject(value, "" if value.isascii() else charset)
 
     def addresses(self, name: bytes, charset: str = "") -> tuple[Address, ...]:
+        """Return everyone that the first field of this name names."""
         return addresses(self._first[name], charset) if name in self._first else ()
 
-    def main_value(self, name: bytes) -> str:
-        """`text/html` of `Content-Type: Text/HTML; charset=utf-8`."""
-        return _main_value(self._first[name]) if name in self._first else ""
 
-    def parameters(self, name: bytes) -> Mapping[bytes, bytes]:
-        """A field's parameters. RFC 2231 values are joined and come back as encoded words."""
-        return _parameters(self._first.get(name, b""))
-
-
-@lru_cache(maxsize=256)
-def _main_value(raw: bytes) -> str:
-    value = _MAIN_VALUE.match(raw)
-    return value[1].decode().lower() if value else ""
-
-
-@lru_cache(maxsize=256)
-def _parameters(raw: bytes) -> Mapping[bytes, bytes]:
-    found: dict[bytes, bytes] = {}
-    for key, section, extended, quoted, bare in _PARAMETER.findall(raw):
-        key, value = key.lower(), quoted or bare
-        if extended:
-            value = b"=?utf-8?q?%s?=" % value.rpartition(b"'")[2].replace(b"%", b"=")
-        if section:
-            found[key] = found.get(key, b"") + value
-        else:
-            found.setdefault(key, value)
-    return found
-
-
-@lru_cache(maxsize=512)
-def addresses(value: bytes, charset: str = "") -> tuple[Address, ...]:
-    """Who a field names, leniently: this is for tokens and display, not for trust."""
-    found: list[Address] = []
-    words: list[str] = []
-    address = bare = ""
-    for quoted, comment, angled, separator, word in [
-        *_MAILBOX.findall(field_text(value, charset)),
-        _LAST_SEPARATOR,
-    ]:
-        if angled:
-            address = angled.strip()
-        elif not separator:
-            words.append(quoted or comment or word)
-            bare = bare or (words[-1] if "@" in words[-1] else "")
-        elif address := address or bare:
-            found.append(Address(" ".join([word for word in words if word != address]), address.lower()))
-            words, address, bare = [], "", ""
-    return (*found, Address(" ".join(words), address.lower())) if words or address else tuple(found)
-
-
-@lru_cache(maxsize=8)  # identity, tokens and display each ask for it
+@lru_cache(maxsize=8)  # the tokens and the display each ask for it
 def _subject(value: bytes, charset: str) -> str:
-    return " ".join(_SUBJECT_TAG.sub(" ", field_text(value, charset)).split())
+    return without_tags(field_text(value, charset))
+
+
+@lru_cache(maxsize=8)  # and so does the identity
+def without_tags(subject: str) -> str:
+    """Remove the tags that filters and gateways add to a subject, such as `[SPAM]` and `[EXTERNAL]`."""
+    return " ".join(_SUBJECT_TAG.sub(" ", subject).split())
 
 
 def split_message(raw: bytes, start: int, end: int, used: int = 0) -> tuple[Header, int]:
-    """The header of the message in `raw[start:end]`, and where its body starts. Plain text is all body."""
+    """Return the header of the message in `raw[start:end]`, and where its body starts.
+
+    Plain text is all body. `used` is how many bytes of header the message has had before this one.
+    """
     lead = _LEAD.match(raw, start, min(end, start + _allowance(used)))
     start = lead.end() if lead else start
     header, body = split_part(raw, start, end, used)
@@ -142,7 +101,7 @@ def split_message(raw: bytes, start: int, end: int, used: int = 0) -> tuple[Head
 
 
 def split_part(raw: bytes, start: int, end: int, used: int) -> tuple[Header, int]:
-    """The header of the part in `raw[start:end]`, and where its body starts, after `used` bytes of header."""
+    """Return the header of the part in `raw[start:end]`, and where its body starts. See `split_message`."""
     limit = _allowance(used)
     if raw.startswith((b"\n", b"\r\n"), start, end):
         return Header([]), raw.index(b"\n", start) + 1
@@ -158,17 +117,40 @@ def split_part(raw: bytes, start: int, end: int, used: int) -> tuple[Header, int
             if at >= last and not line[1]:
                 found, body, cut = found[:at], line.start(), False
                 break
-    if cut:
-        body = end_of_header(raw, stop - 2, min(end, max(stop, start + MAX_HEADER_SEARCH_BYTES - used)))[1]
     # Without CR, a cut falls in the same place whatever the line ends.
-    fields = [
-        (name.lower(), value.strip().replace(b"\r", b"")[:MAX_FIELD_BYTES]) for name, value in found if name
-    ]
+    fields = [(name.lower(), value.strip().replace(b"\r", b"")) for name, value in found if name]
+    if cut:
+        stop, body = end_of_header(raw, stop - 2, min(end, max(stop, start + MAX_HEADER_SEARCH_BYTES - used)))
+        fields = [field for field in fields if field[0] not in _ESSENTIAL] + _essential_fields(
+            raw[start:stop]
+        )
+    if stop - start > MAX_FIELD_BYTES:
+        fields = [
+            field if len(field[1]) <= MAX_FIELD_BYTES else _shortened(*field, limit) for field in fields
+        ]
     return Header(fields, cut=cut), body
 
 
+def _essential_fields(header: bytes) -> list[tuple[bytes, bytes]]:
+    """Find the first and last of each essential field, in a header that is too long to read whole."""
+    lower, places = b"\n" + header.lower(), set()
+    for name in _ESSENTIAL:
+        if first := re.search(rb"\n%s[ \t]*+:" % name, lower):
+            places |= {first.start(), max(first.start(), lower.rfind(b"\n%s:" % name))}
+    found = filter(None, (_FIELD.match(header, at) for at in sorted(places)))
+    return [(field[1].lower(), field[2].strip().replace(b"\r", b"")) for field in found]
+
+
+def _shortened(name: bytes, value: bytes, allowance: int) -> tuple[bytes, bytes]:
+    """Cut a long field. An essential one may be as long as a header, and past that keeps both of its ends."""
+    if name not in _ESSENTIAL:
+        return name, value[:MAX_FIELD_BYTES]
+    half = max(allowance, MAX_FIELD_BYTES) // 2
+    return name, value if len(value) <= 2 * half else value[:half] + b" " + value[-half:]
+
+
 def end_of_header(raw: bytes, start: int, end: int) -> tuple[int, int]:
-    """Where the first empty line starts and ends. Both are `end` if there is none."""
+    """Return where the first empty line starts and ends. Both are `end` if there is none."""
     if empty_line := _EMPTY_LINE.search(raw, start, min(end, start + MAX_HEADER_BYTES)):
         return empty_line.start() + 1, empty_line.end()
     # Over millions of short lines `find` is ten times as fast, but it must look for each line end in turn.
@@ -177,5 +159,5 @@ def end_of_header(raw: bytes, start: int, end: int) -> tuple[int, int]:
 
 
 def _allowance(used: int) -> int:
-    """A part keeps its Content-Type, however much header came before it."""
+    """Return how many bytes of a header are read whole. Each part gets a few, however many came before."""
     return max(MAX_HEADER_BYTES - used, KIB)

@@ -1,4 +1,4 @@
-"""Put our header on raw bytes, and change nothing else."""
+"""Add the fields that carry a verdict to a raw message, and change nothing else."""
 
 import re
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ Stamp = tuple[str, str | None]  # a field's name and new value; None only remove
 
 
 def stamps_for(verdict: Verdict, *, spam_flag: bool = False) -> list[Stamp]:
-    """The fields that carry a verdict. Only a spam stamp contains "spam", so a careless rule is safe."""
+    """Return the fields for a verdict. Only a spam stamp has the word "spam", so a loose rule is safe."""
     detail = (
         f"code={verdict.reason}" if verdict.label == "error" else f"probability={verdict.probability:.4f}"
     )
@@ -29,7 +29,7 @@ def stamps_for(verdict: Verdict, *, spam_flag: bool = False) -> list[Stamp]:
 
 
 def stamp(raw: bytes, stamps: Sequence[Stamp], *, last: bool = False) -> bytes:
-    """`raw` without any incoming field of these names, and with ours at the top (or end) of its header."""
+    """Remove incoming fields of these names, and put ours at the top of the header, or `last` at its end."""
     header, end = _header_without(raw, [name for name, _ in stamps])
     first = _STAYS_FIRST.match(header)
     at = first.end() if first else 0
@@ -44,7 +44,7 @@ def stamp(raw: bytes, stamps: Sequence[Stamp], *, last: bool = False) -> bytes:
 
 
 def _header_without(raw: bytes, names: list[str]) -> tuple[bytearray, int]:
-    """The header less the fields with these names, and where it ended."""
+    """Return the header without the fields of these names, and where it ended in `raw`."""
     end = end_of_header(raw, 0, min(len(raw), MAX_HEADER_SEARCH_BYTES))[0]
     if raw.startswith((b"\n", b"\r\n")):
         end = 0
@@ -53,8 +53,8 @@ def _header_without(raw: bytes, names: list[str]) -> tuple[bytearray, int]:
     lower = lines.lower()
     if not any(name.lower().encode() in lower for name in names):
         return kept + memoryview(lines)[1:], end
-    # A run of forged fields is one match, which keeps a header made of nothing else quick. An indented
-    # line that never ends is spared: it is a plain text that had nowhere to go but under our field.
+    # A run of forged fields is one match, so that millions of them are removed quickly. An indented last
+    # line without a line end is kept: it is a plain text that we stamped before, not part of the field.
     pattern = b"|".join(re.escape(name.encode()) for name in names)
     at = 1
     for forged in re.finditer(rb"\n(?:(?i:%s)[ \t]*+:.*+\n?(?:[ \t].*+\n)*+)++" % pattern, lines):

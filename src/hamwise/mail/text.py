@@ -1,46 +1,50 @@
-"""Undo the encodings that mail puts on text: transfer encodings, charsets and encoded words."""
+"""Undo the encodings that mail puts on text: transfer encodings, and encoded words in header fields."""
 
 import binascii
 import re
+from collections.abc import Callable
 
-import webencodings
+from hamwise.mail.charsets import decode, decode_by_label
+
+_UUENCODE = ("x-uuencode", "x-uue", "uuencode", "uue")
+TRANSFER_ENCODINGS = ("base64", "quoted-printable", *_UUENCODE)  # those that change the bytes
 
 _BASE64 = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 _NOT_BASE64 = bytes(byte for byte in range(256) if byte not in _BASE64 + b"=")
 _MAX_PADDINGS = 50_000  # enough for each line of the longest text that is read
+_MAX_DETECTED_RUNS = 20  # a field that changes charset more often is read by its labels alone, which is quick
 # The white space between two encoded words is not part of the text (RFC 2047, section 6.2).
 _ENCODED_WORD = re.compile(rb"=\?([^?\s*]*)[^?\s]{0,20}\?([bBqQ])\?([^?]*)\?=(?:\s+(?==\?))?")
 
 
-def decode(data: bytes, charset: str) -> str:
-    """Read `data` as a browser would, given this charset label."""
-    text: str = webencodings.decode(data, webencodings.lookup(charset) or webencodings.UTF8)[0]
-    return text
-
-
 def undo_transfer_encoding(data: bytes, encoding: str) -> bytes:
+    """Decode a body by its Content-Transfer-Encoding, as leniently as mail programs do."""
     if encoding == "base64" and not _is_mostly_8bit(data[:1000]):
         return _undo_base64(data)
     if encoding == "quoted-printable":
         return binascii.a2b_qp(data)
+    if encoding in _UUENCODE:
+        from hamwise.mail.containers.uuencode import undo_uuencode
+
+        return undo_uuencode(data)
     return data
 
 
 def _is_mostly_8bit(data: bytes) -> bool:
-    """Gateways and archives decode a body and leave its header saying base64."""
+    """Whether this cannot be base64. Gateways and archives decode a body and leave its header as it was."""
     letters = b"".join(data.split())
     return 2 * len(letters.decode("ascii", "ignore")) < len(letters)
 
 
 def _undo_base64(data: bytes) -> bytes:
-    """Senders cut base64 short, leave out its padding, or pad each line. Readers show it all the same."""
+    """Decode base64, even if it is cut short, lacks its padding, or has padding on each line."""
     *runs, rest = data.translate(None, _NOT_BASE64).split(b"=", _MAX_PADDINGS)
     runs = list(filter(None, [*runs, rest.replace(b"=", b"")]))
     return b"".join(binascii.a2b_base64((run[:-1] if len(run) % 4 == 1 else run) + b"==") for run in runs)
 
 
-def field_text(value: bytes, charset: str = "") -> str:
-    """A header field as shown, on one line. `charset` is for bytes outside encoded words."""
+def field_text(value: bytes, charset: str = "", decoder: Callable[[bytes, str], str] = decode) -> str:
+    """Return a header field as it is shown, on one line. `charset` is for bytes outside encoded words."""
     if value.isascii() and b"=?" not in value:
         return " ".join(value.decode().split())
     runs: list[tuple[str, bytes]] = []
@@ -54,9 +58,12 @@ def field_text(value: bytes, charset: str = "") -> str:
             data = _undo_base64(coded) if kind in b"bB" else binascii.a2b_qp(coded, header=True)
             # Senders split a character between two words.
             runs.append((name, runs.pop()[1] + data if runs and runs[-1][0] == name else data))
-    return " ".join("".join(decode(data, name) for name, data in runs).split())
+    if len(runs) > _MAX_DETECTED_RUNS:
+        decoder = decode_by_label
+    return " ".join("".join(decoder(data, name) for name, data in runs).split())
 
 
 def charset_of_encoded_words(value: bytes) -> str:
+    """Return the charset of the first encoded word in a field, or ""."""
     word = _ENCODED_WORD.search(value)
-    return word[1].decode("latin-1").lower() if word else ""
+    return word[1][:40].decode("latin-1").lower() if word else ""

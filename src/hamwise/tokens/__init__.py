@@ -1,30 +1,30 @@
-"""A message's tokens. Only this layer knows what a header or a link is."""
+"""Turn a parsed message into tokens, the pieces of evidence that the engines weigh."""
 
 from itertools import filterfalse
 
 from hamwise.limits import MAX_GROUP_TOKENS, MAX_TOKEN_CHARS
+from hamwise.mail.domains import site_of
 from hamwise.mail.mime import Message
 from hamwise.tokens.body import body_tokens, part_tokens
-from hamwise.tokens.hosts import domain
 from hamwise.tokens.route import hops, route_tokens
 from hamwise.tokens.sender import FROM_ADDRESS, sender_tokens, subject_tokens
 from hamwise.tokens.words import TOO_MANY, words
 from hamwise.values import TokenGroups
 
-TOKENIZER_VERSION = 1  # raise it when the tokens change: teaching a message again then refreshes its lesson
+TOKENIZER_VERSION = 2  # raise it when the tokens change: teaching a message again then refreshes its lesson
 
 _MAX_STRUCTURE = MAX_GROUP_TOKENS // 3  # the rest of the body's tokens are kept for words
-_MAX_SUBJECT_WORDS = 60
+_MAX_SUBJECT_WORDS = 60  # a judgement; no honest subject has more
 
 
 def tokenize(message: Message) -> TokenGroups:
-    """Three groups: the sender and subject, the body, and the route. No token is in two of them."""
+    """Return the tokens in groups: the sender and subject, the body, and the route. None is in two groups."""
     header = message.header
     sender = next(iter(header.addresses(b"from", message.charset)), None)
     route = hops(header)
     subject = header.subject(message.charset)
     subject_words = words(subject)[:_MAX_SUBJECT_WORDS]
-    structure, text = body_tokens(message.parts, domain(sender.domain) if sender else "")
+    structure, text = body_tokens(message.parts, site_of(sender.domain) if sender else "")
     structure = _clean([*message.flaws, *part_tokens(message.parts), *structure])
     if len(structure) > _MAX_STRUCTURE:
         limits = [token for token in structure if token.startswith("limit:")]
@@ -33,19 +33,19 @@ def tokenize(message: Message) -> TokenGroups:
     body = dict.fromkeys(structure + subject_words + text)
     if len(body) > MAX_GROUP_TOKENS:
         body = dict.fromkeys(list(dict.fromkeys([TOO_MANY, *body]))[:MAX_GROUP_TOKENS])
-    relays = {name for hop in route for name in hop.domains}
+    relays = {site for hop in route for site in hop.sites}
     claims = sender_tokens(header, sender, relays) + subject_tokens(subject, subject_words)
     travel = filterfalse(body.__contains__, _clean(route_tokens(header, route)))  # both may name a limit
     return tuple(_clean(claims)), tuple(body), tuple(travel)
 
 
 def sender_token(groups: TokenGroups) -> str | None:
-    """The token that names the sender's address, if the message had one."""
+    """Return the token that names the sender's address, if the message had one."""
     return next((token for token in groups[0][:1] if token.startswith(FROM_ADDRESS)), None)
 
 
 def _clean(found: list[str]) -> list[str]:
-    """Each once, short, and printable: tokens go into stores, terminals and pages."""
+    """Drop repeats, and make each token short and printable, as it goes into stores, terminals and pages."""
     if found and (max(map(len, found)) > MAX_TOKEN_CHARS or not "".join(found).isprintable()):
         found = ["".join(c if c.isprintable() else "?" for c in token[:MAX_TOKEN_CHARS]) for token in found]
     return list(dict.fromkeys(found))[:MAX_GROUP_TOKENS]

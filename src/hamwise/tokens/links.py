@@ -1,53 +1,80 @@
-"""Tokens for where links and pictures lead."""
+"""Tokens for the sites that links lead to, and that pictures are loaded from."""
 
 import re
 from functools import lru_cache
 
-from hamwise.tokens.hosts import HOST, IPV4, domain
+from hamwise.mail.domains import IPV4, MAX_HOST_CHARS, ascii_host, hosts_in, site_of
+from hamwise.tokens.redirects import target_of, wrappers_at
 
-# Printable ASCII but for quotes and angle brackets: in Chinese the next word follows without a space.
-IN_TEXT = re.compile(r"([hHwW](?i:(?<=h)ttps?://|(?<=w)ww\.)[!#-&(-;=?-~]{1,2000})", re.A)
+# A link in plain text. It ends at a quote, an angle bracket or a letter of a script that is written without
+# spaces, where the next word follows at once. Only the first label of the host may be in such a script.
+IN_TEXT = re.compile(
+    r"([hHwW](?ai:(?<=h)ttps?://(?:www\.)?|(?<=w)ww\.)(?:\w{1,63}+(?=\.[a-z]))?"
+    r"[!#-&(-;=?-~\u00c0-\u052f]{1,2000})"
+)
 
-_URL = re.compile(r"\s*+(?:([a-z]{1,12}):(?!\d))?[/\\]*+(?:([^/\\?#]*)@)?([\w.%-]*+)(:\d+)?")
+_URL = re.compile(
+    r"[\0- ]*+(?:([a-zA-Z]{1,12}):(?!\d))?[/\\]*+(?:([^/\\?#]*)@)?"
+    r"(\[[0-9a-fA-F]*+:[\w:.]*+\]|[^\0- !-$&-,/:-@\[-^`{-\x7f]*+)(:\d+)?"
+)
 # A link's text names a site when it is a host and little else. "Node.js" and "report.pdf" name none.
 _NAMES_SITE = re.compile(
     r"https?://|www\.|\S+\.(?:com|net|org|gov|edu|co\.[a-z]{2}|de|fr|nl|jp|cn|ru|io)(?:/|$)"
 )
+_MAX_WRAPPERS = 4  # around one link; a judgement: a forwarded link may have passed two gateways
+_MAX_WRAPPED_CHARS = 4000  # of a link that is taken out of its wrapper; most servers refuse twice that
 
 
 def link_tokens(url: str, text: str, home: str) -> tuple[str, ...]:
-    """`home` is the sender's domain."""
-    site, tokens = _destination(_split(url))
+    """Return the tokens for one link. `text` is what it shows, and `home` is the sender's site."""
+    site, tokens = _destination(*_split(url))
     if site and home:
         tokens += ("link:to-sender" if site == home else "link:to-other",)
-    if site and "." in text:
-        text = text.lower()
-        if _NAMES_SITE.match(text) and (named := HOST.search(text)) and domain(named[0]) != site:
+    if site and "." in text and _NAMES_SITE.match(text.lower()):
+        # The text may show a wrapped link too.
+        named = hosts_in(text.lower())[:1] if text.isascii() else []
+        if not named or wrappers_at(named[0]):
+            named = [_split(text)[2]]
+        if "." in named[0] and site_of(named[0]) != site and not wrappers_at(named[0]):
             tokens += ("link:text-names-other-domain",)
     return tokens
 
 
+def image_token(url: str) -> str:
+    """Return the token for the site that a picture is loaded from, or for its scheme, such as `cid`."""
+    scheme, _, host, _ = _split(url)
+    return "image:" + (site_of(host) if scheme in ("http", "https") else scheme)
+
+
 @lru_cache(maxsize=2048)
-def _destination(parts: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:
-    """The site that a link leads to, if any, and the tokens for it."""
-    scheme, user, host, port = parts
+def _destination(scheme: str, has_user: bool, host: str, has_port: bool) -> tuple[str, tuple[str, ...]]:
+    """Return the site that a link leads to, if any, and the tokens for it."""
     if scheme not in ("", "http", "https"):
         return "", ("link:scheme:" + scheme,)
-    if "." not in host and not host.isdigit():
+    numeric = IPV4.fullmatch(host) or host.isdigit() or host.rpartition(".")[2].startswith(("[", "0x"))
+    if "." not in host and not numeric:
         return "", ()
-    site = domain(host)
-    numeric = IPV4.fullmatch(host) or host.isdigit()
+    site = site_of(host)
     tokens = ["link:numeric-host"] if numeric else ["link:" + site, "link:tld:" + site.rpartition(".")[2]]
-    if user or port:
-        tokens.append("link:has-user" if user else "link:has-port")
+    if has_user or has_port:
+        tokens.append("link:has-user" if has_user else "link:has-port")
     return site, tuple(tokens)
 
 
-def image_token(url: str) -> str:
-    scheme, _, host, _ = _split(url)
-    return "image:" + (domain(host) if scheme in ("http", "https") else scheme)
+def _split(url: str, wrappers_left: int = _MAX_WRAPPERS) -> tuple[str, bool, str, bool]:
+    """Follow a link as a browser would. Return the scheme, whether there is a user, the host, and a port."""
+    url = url.replace("\n", "").replace("\t", "").replace("\r", "")
+    parts = _URL.match(url)
+    assert parts  # every piece of the pattern is optional
+    scheme, user, host, port = parts.groups("")
+    if "%" in host:
+        from urllib.parse import unquote
 
-
-def _split(url: str) -> tuple[str, ...]:
-    parts = _URL.match(url[:500].lower())
-    return parts.groups("") if parts else ("",) * 4
+        host = re.split(r"[\s/\\?#:@]", unquote(host[-3 * MAX_HOST_CHARS :]))[0]
+    scheme, host = scheme.lower(), ascii_host(host)[-MAX_HOST_CHARS:]
+    if wrappers_at(host) and wrappers_left and scheme in ("", "http", "https"):
+        rest = url[parts.end() :]
+        target = target_of(host, rest) if len(rest) <= _MAX_WRAPPED_CHARS else ""
+        if "." in target and "." in (inner := _split(target, wrappers_left - 1))[2]:
+            return inner
+    return scheme, bool(user), host, bool(port)

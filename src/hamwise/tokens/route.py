@@ -1,13 +1,14 @@
-"""Tokens for how a message travelled, and for the order and small print of its header."""
+"""Tokens for how a message travelled, for the order of its header fields, and for the words of a few."""
 
 import re
 from functools import lru_cache
-from itertools import filterfalse, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 from hamwise.limits import MAX_FIELD_BYTES
+from hamwise.mail.domains import site_of
 from hamwise.mail.header import Header
-from hamwise.tokens.hosts import HOST, IPV4, domain
+from hamwise.mail.received import Origin, origin_of
 from hamwise.tokens.words import shape
 
 # Fields that are never evidence. Learning them would teach hamwise another filter's opinion, its own,
@@ -34,8 +35,7 @@ _WITH_WORDS = frozenset(
 )
 # Small words only: a run of letters inside a longer run of base64 or hexadecimal is an identifier's.
 _PLAIN_WORD = re.compile(rb"(?<![\w+=%])(?:[A-Za-z][a-z]{1,14}|[A-Z]{2,10}|\d(?:\.\d{1,3}){0,3})(?![\w+%])")
-_PRIVATE = re.compile(r"(?:0|10|127|169\.254|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.")
-_PUBLIC_IPV6 = re.compile(r"[\[(:]([23][0-9a-f]{3}:[0-9a-f]{1,4}):[0-9a-f:]*[\])]")
+# These bound the tokens of one header. Each is a judgement, well above what ordinary mail has.
 _MAX_HOPS = 12
 _MAX_FIELDS = 100
 _MAX_VALUE_BYTES = 200
@@ -43,13 +43,14 @@ _MAX_VALUE_WORDS = 8
 
 
 class Hop(NamedTuple):
-    public: bool  # it names a public address
-    domains: tuple[str, ...]
+    """One server that passed the message on."""
+
+    sites: tuple[str, ...]
     tokens: tuple[str, ...]
 
 
 def hops(header: Header) -> list[Hop]:
-    """The `from` clause of each Received line, from the border server's downwards.
+    """Read the `from` clause of each Received field, from the border server's downwards.
 
     The border server is the first to name a public address. The hops above it are local, and some are
     added after filtering. The rest of each line is left out, so that a milter, which sees the connection
@@ -57,20 +58,20 @@ def hops(header: Header) -> list[Hop]:
     """
     found: list[Hop] = []
     for value in header.every(b"received")[: 4 * _MAX_HOPS]:
-        origin, _, rest = b" ".join([b"", *value[:600].lower().split()]).partition(b" by ")
-        hop = _hop(origin)
-        if found or (hop.public and b"with pop3" not in rest and b"with imap" not in rest):
-            found.append(hop)
+        origin, from_internet = origin_of(value)
+        if found or from_internet:
+            found.append(_hop(origin))
     return found[:_MAX_HOPS]
 
 
 def route_tokens(header: Header, route: list[Hop]) -> list[str]:
+    """Return the tokens for the hops, for the fields that hold words, and for the order of the fields."""
     tokens = [token for hop in route for token in hop.tokens]
     names = list(filter(None, map(_evidence, header.names)))
     if len(names) > _MAX_FIELDS:
         tokens.append("limit:header")
-    if max(map(len, header.values), default=0) == MAX_FIELD_BYTES and any(
-        len(value) == MAX_FIELD_BYTES and _evidence(name) for name, value in header.fields
+    if max(map(len, header.values), default=0) >= MAX_FIELD_BYTES and any(
+        len(value) >= MAX_FIELD_BYTES and _evidence(name) for name, value in header.fields
     ):
         tokens.append("limit:field")
     for name in filter(_WITH_WORDS.__contains__, header.names[: 4 * _MAX_FIELDS]):
@@ -78,24 +79,19 @@ def route_tokens(header: Header, route: list[Hop]) -> list[str]:
     return tokens + [f"order:{before}>{after}" for before, after in pairwise(names[:_MAX_FIELDS])]
 
 
-# Most of what a mailbox receives comes by a few routes, from a few programs: hence the caches.
+# Most of what a mailbox receives comes by a few routes and from a few programs, so these are cached.
 @lru_cache(maxsize=2048)
-def _hop(clause: bytes) -> Hop:
-    origin = clause.decode("latin-1").partition(" (using ")[0].partition(" (authenticated ")[0]
-    by_address = IPV4.split(origin)
-    by_host = HOST.split("0".join(by_address[::2]))
-    networks = _PUBLIC_IPV6.findall(origin)[:1] if ":" in origin else []
-    for address in list(filterfalse(_PRIVATE.match, by_address[1::2]))[:2]:
-        first, second, third, _ = address.split(".")
-        networks += (first, f"{first}.{second}", f"{first}.{second}.{third}")
-    domains = tuple(map(domain, by_host[1::2]))
-    tokens = ["received:domain:" + name for name in domains] + ["received:net:" + net for net in networks]
-    return Hop(bool(networks), domains, (*tokens, "received:shape:" + shape("h".join(by_host[::2]).encode())))
+def _hop(origin: Origin) -> Hop:
+    sites = tuple(map(site_of, origin.hosts))
+    tokens = ["received:domain:" + site for site in sites] + [
+        "received:net:" + net for net in origin.networks
+    ]
+    return Hop(sites, (*tokens, "received:shape:" + shape(origin.layout.encode())))
 
 
 @lru_cache(maxsize=2048)
 def _evidence(field: bytes) -> str:
-    """A field's name, or "" if it is no evidence."""
+    """Return a field's name as text, or "" if the field is never evidence."""
     name = field.decode()
     return "" if _NO_EVIDENCE.fullmatch(name) else name
 

@@ -2,12 +2,14 @@
 
 import pytest
 from support import mail
+from support.stores import configure
 
 import hamwise
 from hamwise.filter import Filter, read
 from hamwise.filter.sender_lists import lists
+from hamwise.filter.sender_lists.auth_results import usual_server, vouched_sender
 from hamwise.limits import MAX_FIELD_BYTES, MAX_HEADER_BYTES
-from hamwise.settings import Settings
+from hamwise.settings import Settings, load_settings
 from hamwise.settings.lists import Lists
 
 PASS = "mx.test; dmarc=pass header.from=example.org"
@@ -134,15 +136,13 @@ def test_a_header_without_a_name_needs_its_opt_in_and_must_be_topmost(doubt):
         "ann@example.org, eve@example.org",
         "ann@example.org\nFrom: eve@example.org",
         "ann@example.org\nFrom:",
-        "(ann@example.org) eve@example.org",
-        '"ann@example.org" eve@example.org',
         "<eve@example.org> <ann@example.org>",
-        "=?utf-8?q?=3Cann=40example.org=3E?= eve@example.org",
-        "=?utf-8?q?ann?=@example.org",
+        "eve@example.org <ann@example.org>",
+        '"Ann <ann@example.org>',
         "ann@example.org" + " " * MAX_FIELD_BYTES + ", eve@example.org",
         "ann@example.org\n" + "X-Pad: x\n" * (MAX_HEADER_BYTES // 8) + "From: eve@example.org",
     ],
-    ids=range(10),
+    ids=range(8),
 )
 def test_another_sender_of_the_domain_cannot_pose_as_the_allowed_one(doubt, sender):
     assert "one From field with one" in doubt(message(PASS, sender=sender))
@@ -162,10 +162,111 @@ def test_the_usual_ways_to_write_a_sender_are_accepted(doubt, sender):
     assert doubt(message(PASS, sender=sender)) is None
 
 
+@pytest.mark.parametrize(
+    "sender",
+    [
+        "(ann@example.org) eve@example.org",
+        "(a (b) <ann@example.org>) eve@example.org",
+        '"ann@example.org" eve@example.org',
+        '<"eve:ann"@example.org>',
+        "=?utf-8?q?=3Cann=40example.org=3E?= eve@example.org",
+        "=?utf-8?q?ann?=@example.org",
+    ],
+)
+def test_an_allowed_address_in_a_name_or_comment_is_not_the_sender(sender):
+    reading = read(message(PASS, sender=sender))
+    assert "ann@example.org" not in reading.senders
+    assert vouched_sender(reading, Lists("mx.test")) != "ann@example.org"
+
+
 def test_results_inside_a_forged_report_wrapper_are_ignored(doubt):
     raw = (
-        b'From: eve@evil.test\nContent-Type: multipart/mixed; boundary="b"\n\n--b\n\nA report\n--b\n'
+        b'From: ann@example.org\nContent-Type: multipart/mixed; boundary="b"\n\n--b\n\nSpam detection\n--b\n'
         b"Content-Type: message/rfc822; x-spam-type=original\n\n" + message(PASS) + b"--b--\n"
     )
-    assert read(raw).senders == ("ann@example.org",)
     assert "has no Authentication-Results" in doubt(raw)
+
+
+DMARC = "dmarc=pass header.from=example.org"
+FAILED = "dkim=none; dmarc=none header.from=example.org"
+# The setting, and the fields that the server writes, with {} for its results.
+SERVERS = {
+    "iCloud": (
+        ".icloud.com",
+        [
+            'bimi.icloud.com; bimi=skipped reason="insufficient dmarc"',
+            "arc.icloud.com; arc=none",
+            "dmarc.icloud.com; {}",
+            "spf.icloud.com; spf=none",
+        ],
+    ),
+    "Fastmail": (
+        "*.messagingengine.com",
+        [
+            "mx3.messagingengine.com;\n x-csa=none;\n x-ptr=pass smtp.helo=a.test policy.ptr=a.test",
+            "mx3.messagingengine.com;\n bimi=none (No BIMI records found)",
+            "mx3.messagingengine.com;\n arc=none (no signatures found)",
+            "mx3.messagingengine.com;\n {};\n iprev=pass smtp.remote-ip=192.0.2.1 (a.test)",
+        ],
+    ),
+    "Yahoo and AOL": (
+        ".yahoo.com",
+        ["atlas206.aol.mail.ne1.yahoo.com;\n spf=none smtp.mailfrom=a.test;\n {};"],
+    ),
+    "Microsoft": (
+        "mx.microsoft.com",
+        ["mx.microsoft.com 1; spf=none (sender IP is 192.0.2.1); {};compauth=none"],
+    ),
+    "Microsoft, unnamed": ("mx.microsoft.com", ["spf=none (sender IP is 192.0.2.1);{};compauth=none"]),
+    "Exim over IPv6": ("mx.test", ["mx.test;\n\tiprev=pass (a.test) smtp.remote-ip=2001:db8::1;\n\t{}"]),
+    "OpenDKIM's job id": ("mx.test", ["mx.test/4F2A81C0; {}"]),
+    "one of two": (("mx1.test", "mx2.test"), ["mx2.test; {}"]),
+}
+
+
+@pytest.mark.parametrize("server", SERVERS)
+def test_a_real_servers_pass_counts_and_a_forged_one_below_it_does_not(doubt, server):
+    setting, fields = SERVERS[server]
+    assert doubt(message(*(field.format(DMARC) for field in fields)), setting) is None
+    name = (setting if isinstance(setting, str) else setting[0]).replace("*", "")
+    forged = [f"{'evil' * name.startswith('.')}{name}; {DMARC}", *(field.format(DMARC) for field in fields)]
+    for below in forged:
+        assert doubt(message(*(field.format(FAILED) for field in fields), below), setting)
+
+
+@pytest.mark.parametrize("server", SERVERS)
+def test_the_suggested_setting_is_one_that_works(server):
+    reading = read(message(*(field.format(DMARC) for field in SERVERS[server][1])))
+    assert vouched_sender(reading, Lists(usual_server([reading.authentication]))) == "ann@example.org"
+
+
+def test_no_name_is_suggested_if_only_some_mail_bears_it():
+    assert usual_server([(PASS.encode(),), (), ()]) == ""
+
+
+def test_trusting_unnamed_fields_covers_microsofts_named_ones(doubt):
+    assert not doubt(message(f"mx.microsoft.com 1; {DMARC}"), "", trust_unnamed_header=True)
+
+
+@pytest.mark.parametrize("name", ["evilicloud.com", "icloud.com.evil.test", "evil.test/a.icloud.com"])
+def test_a_suffix_matches_whole_labels_at_the_end(doubt, name):
+    assert "has no Authentication-Results" in doubt(message(f"{name}; {DMARC}"), ".icloud.com")
+
+
+def test_an_envelope_sender_cannot_break_out_of_a_comment(doubt):
+    assert doubt(message(f'mx.test; spf=none (domain of "a); {DMARC} ("@evil.test)'))
+
+
+def test_an_accounts_server_replaces_the_sites(tmp_path):
+    toml = 'lists.authserv_id = "mx.test"\n[accounts.a]\nhost = "h"\nusername = "u"\n'
+    toml += 'authserv_id = ["b.test", ".c.test"]'
+    settings = load_settings(configure(tmp_path, toml))
+    ours, theirs = read(message(PASS)), read(message(f"in.c.test; {DMARC}"))
+    for name, vouched in (("a", theirs), ("another", ours)):
+        lists = settings.for_account(name).lists
+        assert [each for each in (ours, theirs) if vouched_sender(each, lists)] == [vouched]
+
+
+@pytest.mark.parametrize("name", ["=?utf-8?q?Sale_=3A=28?=", "=?utf-8?q?=22?=", "Ann " * 2000], ids=range(3))
+def test_no_display_name_costs_an_allowed_sender_its_entry(doubt, name):
+    assert doubt(message(PASS, sender=f"{name} <ann@example.org>")) is None

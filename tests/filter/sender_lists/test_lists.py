@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 from support import mail
 from support.stores import configure
@@ -171,18 +168,53 @@ def test_any_number_of_messages_take_one_query_by_the_index(empty, monkeypatch):
     assert "PRIMARY KEY (owner=? AND entry=?)" in plan[0][-1]
 
 
-def test_the_slow_libraries_are_imported_only_when_an_allow_entry_matches(tmp_path):
-    def imported(sender):
-        script = (
-            "import sys, hamwise; hamwise.open(sys.argv[1]).classify(sys.stdin.read())\n"
-            "print(*sorted({'authres', 'publicsuffixlist'} & set(sys.modules)))"
-        )
-        results = b"Authentication-Results: mx.test; dkim=pass header.d=mail.example.org\n"
-        command = [sys.executable, "-c", script, tmp_path]
-        return subprocess.check_output(command, input=results + sent_by(sender)).split()
+@pytest.mark.parametrize(
+    "sender",
+    [
+        "=?utf-8?q?Sale_ends_=3A=28?= <sales@offers.example>",
+        "=?utf-8?q?=22Sale?= <sales@offers.example>",
+        "=?utf-8?q?Sale_:(?= <sales@offers.example>",
+        "=?utf-8?q?Sale_=3Csales=40offers.example=3E?=",
+        "Sale ends :( <sales@offers.example>",
+        '"Sale <sales@offers.example>',
+        "Sale " * 2000 + "<sales@offers.example>",
+        "Sale\n " * 60_000 + "<sales@offers.example>",
+        "a@x.test\n" + "X-Pad: x\n" * 40_000 + "From: sales@offers.example",
+        "a@x.test, " * 50 + "sales@offers.example",
+        "<sales@offers.example> <a@x.test>",
+        "sales(x) @ (y)offers.example",
+        'Team:"sales"@OFFERS.example.;',
+        "<@relay.test:sales@ｏffers。example>",
+    ],
+    ids=lambda sender: ascii(sender[:30]),
+)
+def test_no_way_of_writing_from_escapes_a_block(empty, sender):
+    lists.add(empty, "block", ["sales@offers.example"])
+    assert reason(empty, sender) == "block"
 
-    with hamwise.open(configure(tmp_path, 'lists.authserv_id = "mx.test"')) as site:
-        lists.add(site, "allow", ["ann@example.org"])
-        lists.add(site, "block", ["eve@example.org"])
-    assert imported("eve@example.org") == imported("bob@example.org") == []
-    assert imported("ann@example.org") == [b"authres", b"publicsuffixlist"]
+
+def test_what_is_kept_of_the_senders_is_bounded():
+    sender = "Ann " * 500 + "<" + "a" * 900 + "@" + "b" * 900 + ".test>"
+    reading = read(sent_by("\nFrom: ".join([sender] * 30)))
+    assert reading.sender_name == "Ann " * 25
+    assert len(reading.senders) == 20
+    assert max(map(len, reading.senders + reading.from_fields)) < 400
+
+
+def test_pasted_text_is_split_into_entries_and_shown_in_its_own_letters(empty):
+    typed = (
+        '"Lee, Kim" <kim@corp.example>, bücher.example a@x.test;\r\nPark, Jo <jo@corp.example> B <b@x.test>'
+    )
+    added = lists.add(empty, "block", lists.split(typed))
+    assert [lists.shown(listed.entry) for listed in added] == [
+        *("kim@corp.example", "bücher.example", "a@x.test", "jo@corp.example", "b@x.test")
+    ]
+
+
+def test_an_entry_that_may_not_do_what_is_expected_gets_a_warning(empty):
+    def warnings(kind, entry, **how):
+        return " ".join(lists.warnings(empty, lists.add(empty, kind, [entry], **how)))
+
+    assert "Anyone can get an address under co.uk" in warnings("block", "co.uk")
+    assert "no effect yet" in warnings("allow", "ann@example.org")
+    assert warnings("block", "shop.co.uk") == warnings("allow", "ann@example.org", unverified=True) == ""

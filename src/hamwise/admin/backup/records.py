@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from hamwise.engines.arow import SHARES
 from hamwise.errors import InputError
-from hamwise.mail.addresses import address_of, domain_of, folded
+from hamwise.mail.addresses import address_of, folded
+from hamwise.mail.domains import domain_of
 from hamwise.settings.rules import Rule
 from hamwise.store.access import Access
 from hamwise.values import LABELS, LIST_KINDS, RANKS, Lesson, Listed, every_token

@@ -1,108 +1,104 @@
-"""Whether our own server vouches for a message's From address, by its Authentication-Results (RFC 8601).
+"""Decide whether our own server vouches for a message's From address, by its Authentication-Results.
 
-This is slow to import, so it is imported only when an allow entry matches.
+A sender can write such fields too, under any name. They end up below those of our server, so only the
+topmost field of ours that reports on the sender is believed.
 """
 
-import re
-from email import errors
-from email.headerregistry import AddressHeader
-from functools import cache
-from typing import Any
-
-import authres
+from collections import Counter
+from collections.abc import Iterable
 
 from hamwise.limits import MAX_FIELD_BYTES
-from hamwise.mail.addresses import address_of, domain_of
+from hamwise.mail.addresses import sole_address
+from hamwise.mail.auth_results import AuthResults, parse_auth_results, property_of
+from hamwise.mail.domains import domain_of, is_public_suffix, site_of
 from hamwise.settings.lists import Lists
 from hamwise.values import Reading
 
-_MAX_FROM_BYTES = 998  # a line of mail; the strict parser is slow on more
-_HARMLESS = (
-    errors.ObsoleteHeaderDefect,
-    errors.NonASCIILocalPartDefect,
-    errors.UndecodableBytesDefect,
-    errors.CharsetError,
-)
-_UNNAMED = re.compile(r"\s*[a-z-]+\s*=", re.I)  # Microsoft 365 starts with the first result
 # The properties that say which domain a method checked. The first that is there counts.
 _CHECKED = {"dmarc": ("header.from",), "dkim": ("header.d", "header.i"), "spf": ("smtp.mailfrom",)}
+# iCloud and Fastmail report these methods in fields of their own, above the one that reports on the sender.
+_SIDE_CHECKS = ("arc", "bimi", "x-")
+_MICROSOFT = "mx.microsoft.com"  # which writes its field with this name, or with none
+# Providers that write their fields under many names, all of which end in one of these.
+_PROVIDER_SUFFIXES = (".icloud.com", ".messagingengine.com", ".yahoo.com", ".yandex.net")
+_USUAL_SHARE = 0.8  # of mail that must bear a name for it to be suggested; a judgement
+
+
+def vouched_sender(reading: Reading, settings: Lists) -> str:
+    """Return the message's From address if our server vouches for it, and otherwise ""."""
+    sender = sole_sender(reading)
+    return sender if sender and not why_not_vouched(reading, domain_of(sender), settings) else ""
 
 
 def sole_sender(reading: Reading) -> str:
-    """The address, if there is one From field and it holds exactly one, beyond doubt; else ""."""
-    if len(reading.from_fields) != 1 or len(reading.from_fields[0]) > _MAX_FROM_BYTES:
-        return ""
-    try:
-        parsed = AddressHeader.value_parser(reading.from_fields[0].decode(errors="replace").replace("\n", ""))
-        [mailbox] = parsed.all_mailboxes
-        clean = all(isinstance(defect, _HARMLESS) for defect in parsed.all_defects)
-        return address_of(mailbox.addr_spec) if clean else ""
-    except Exception:  # the parser fails in many ways on malformed fields
-        return ""
+    """Return the From address if the message has exactly one, beyond doubt, and otherwise ""."""
+    match reading.from_fields:
+        case [field] if len(field) < MAX_FIELD_BYTES:
+            return sole_address(field)
+    return ""
 
 
-def doubt(reading: Reading, domain: str, settings: Lists) -> str:
-    """Why the server does not vouch that the message is from this domain; "" if it does."""
+def why_not_vouched(reading: Reading, domain: str, settings: Lists) -> str:
+    """Say why our server does not vouch that the message is from this domain. Return "" if it does."""
     if not settings.has_server:
         return "no server is set to vouch for senders (`lists.authserv_id`)"
     server = " or ".join(settings.server_names) or "the server"
-    headers = _trusted(reading.authentication, settings)
-    if not headers:
+    fields = _our_fields(reading.authentication, settings)
+    if not fields:
         return f"the message has no Authentication-Results from {server}"
-    if None in headers:
+    if not all(field.well_formed for field in fields):
         return f"the Authentication-Results from {server} cannot be read"
-    results = [result for header in headers for result in header.results]
-    if any((result.method, result.result) == ("dmarc", "fail") for result in results):
+    results = [result for field in fields for result in field.results]
+    if any((method, result) == ("dmarc", "fail") for method, result, _ in results):
         return f"{server} says that it failed DMARC"
-    for result in results:
-        checked = _checked_domain(result) if result.result == "pass" else ""
-        if checked == domain or (checked and result.method != "dmarc" and _aligned(checked, domain)):
-            return ""
+    if any(
+        result == "pass" and _covers(method, properties, domain) for method, result, properties in results
+    ):
+        return ""
     return f"{server} found no DMARC, DKIM or SPF pass for {domain}"
 
 
-def registrable(domain: str) -> str | None:
-    """`mail.example.co.uk` is `example.co.uk`. None for a public suffix, under which anyone may register."""
-    found: str | None = _public_suffixes().privatesuffix(domain)
-    return found
+def usual_server(messages: Iterable[tuple[bytes, ...]]) -> str:
+    """Suggest a value for `authserv_id`, given the Authentication-Results fields of recent messages.
+
+    It is the name on top of nearly all of them, or "" if there is none: on a server that writes no such
+    field, the topmost one is the sender's.
+    """
+    names = Counter(
+        _setting_for(parse_auth_results(fields[0]).server) if fields else "" for fields in messages
+    )
+    return next((name for name, count in names.items() if count >= _USUAL_SHARE * names.total()), "")
 
 
-@cache
-def _public_suffixes() -> Any:
-    from publicsuffixlist import PublicSuffixList
-
-    return PublicSuffixList()
+def _setting_for(server: str) -> str:
+    return next(filter(server.endswith, _PROVIDER_SUFFIXES), domain_of(server or _MICROSOFT))
 
 
-def _aligned(checked: str, domain: str) -> bool:
-    return registrable(domain) is not None and registrable(checked) == registrable(domain)
-
-
-def _trusted(fields: tuple[bytes, ...], settings: Lists) -> list[Any]:
-    """Our server's headers, with None for one that cannot be read: a forgery may lie below it."""
+def _our_fields(values: tuple[bytes, ...], settings: Lists) -> list[AuthResults]:
+    """Pick the fields that are believed. One of ours that cannot be read is among them."""
+    microsoft = settings.trust_unnamed_header or settings.is_our_server(_MICROSOFT)
     found = []
-    for at, field in enumerate(fields):
-        text = re.sub(rb"[\x80-\xff]", b"?", field).decode()  # authres takes only ASCII, even in a comment
-        whole = len(field) < MAX_FIELD_BYTES  # cut short, example.org.evil.test could read as example.org
-        if at == 0 and settings.trust_unnamed_header and _UNNAMED.match(text):
-            return [_parsed(f"unnamed; {text}") if whole else None]
-        if any(name.lower().lstrip("*") in text.lower() for name in settings.server_names):
-            header = _parsed(text) if whole else None
-            if header is None or settings.is_our_server(header.authserv_id):
-                found.append(header)
-                if not settings.trust_every_header:
-                    break
+    for at, value in enumerate(values):
+        field = parse_auth_results(value)
+        if len(value) >= MAX_FIELD_BYTES:  # it was cut, so example.org.evil.test may read as example.org
+            field = field._replace(well_formed=False)
+        if at == 0 and microsoft and field.server in ("", _MICROSOFT):
+            return [field]
+        if settings.is_our_server(field.server):
+            found.append(field)
+            if not (settings.trust_every_header or _has_only_side_checks(field)):
+                break
     return found
 
 
-def _parsed(text: str) -> Any:
-    try:
-        return authres.AuthenticationResultsHeader.parse_value(" ".join(text.split()).rstrip("; "))
-    except (authres.AuthResError, RecursionError):
-        return None
+def _has_only_side_checks(field: AuthResults) -> bool:
+    return bool(field.results) and all(method.startswith(_SIDE_CHECKS) for method, _, _ in field.results)
 
 
-def _checked_domain(result: Any) -> str:
-    properties = {f"{found.type}.{found.name}": found.value or "" for found in result.properties}
-    named = (properties[name] for name in _CHECKED.get(result.method, ()) if name in properties)
-    return domain_of(next(named, ""))
+def _covers(method: str, properties: str, domain: str) -> bool:
+    """Whether a check was of this domain. For DKIM and SPF, another host of the same site will do."""
+    values = (property_of(properties, name) for name in _CHECKED.get(method, ()))
+    checked = domain_of(next((value for value in values if value is not None), ""))
+    if checked == domain or not checked or method == "dmarc":
+        return checked == domain
+    return site_of(checked) == site_of(domain) and not is_public_suffix(domain)

@@ -1,11 +1,13 @@
 """Change and show the sender lists of a filter's user, or of the site."""
 
+import re
 import time
 from collections.abc import Iterable
 
 from hamwise.errors import InputError
 from hamwise.filter.core import Filter
-from hamwise.mail.addresses import address_of, domain_of
+from hamwise.mail.addresses import address_of, addresses
+from hamwise.mail.domains import domain_of, is_public_suffix, unicode_host
 from hamwise.store import senders
 from hamwise.values import LIST_KINDS, Listed, ListKind
 
@@ -23,7 +25,7 @@ _FREE_MAIL = frozenset(
 def add(
     spam_filter: Filter, kind: ListKind, entries: Iterable[str], *, unverified: bool = False
 ) -> list[Listed]:
-    """Returns the entries as they now stand. One that was on the other list moves. All are added, or none."""
+    """Put entries on a list, all or none, and return them as stored. One that was on the other list moves."""
     if unverified and kind != "allow":
         raise InputError("Only an allowed sender can be unverified.")
     added = [
@@ -32,7 +34,8 @@ def add(
     for listed in added:
         if kind == "allow" and is_shared(listed.entry):
             raise InputError(
-                f"Anyone can get an address under {listed.entry}. Allow the sender's own address instead."
+                f"Anyone can get an address under {shown(listed.entry)}. "
+                "Allow the sender's own address instead."
             )
     with spam_filter.store.writing(spam_filter.user) as transaction:
         senders.put(transaction, added)
@@ -41,7 +44,7 @@ def add(
 
 
 def remove(spam_filter: Filter, kind: ListKind, entries: Iterable[str]) -> list[Listed]:
-    """Returns those that were on the list."""
+    """Take entries off a list, and return those that were on it."""
     spelt, user = _spelt(kind, entries), spam_filter.user
     with spam_filter.store.writing(user) as transaction:
         found = senders.matching(transaction, user, spelt)
@@ -51,21 +54,65 @@ def remove(spam_filter: Filter, kind: ListKind, entries: Iterable[str]) -> list[
 
 
 def entries(spam_filter: Filter, kind: ListKind) -> list[Listed]:
-    """In alphabetical order. A user's do not include the site's."""
+    """Return a list in alphabetical order. A user's does not include the site's."""
     with spam_filter.store.reading() as transaction:
         return [listed for listed in senders.owned(transaction, spam_filter.user) if listed.kind == kind]
 
 
+def warnings(spam_filter: Filter, added: Iterable[Listed]) -> list[str]:
+    """Return a sentence for each way in which these entries may not do what their owner expects."""
+    settings, found = spam_filter.settings, []
+    has_server = settings.lists.has_server or any(each.authserv_id for each in settings.accounts.values())
+    for listed in added:
+        if listed.kind == "block" and is_shared(listed.entry):
+            found.append(
+                f"Anyone can get an address under {shown(listed.entry)}, and all their mail will now be spam."
+            )
+        elif listed.kind == "allow" and not (listed.unverified or has_server):
+            found.append(
+                "This has no effect yet: no server is set to vouch for senders, and anyone can forge a From. "
+                "Set `authserv_id` under [lists] in hamwise.toml, or add the entry with --unverified."
+            )
+    return list(dict.fromkeys(found))
+
+
+def split(text: str) -> list[str]:
+    """Split what was typed or pasted into entries, at commas, semicolons, line ends and spaces.
+
+    An address with its name, such as `"Lee, Kim" <kim@corp.example>`, stays one entry.
+    """
+    found: list[str] = []
+    name = ""  # Outlook copies `Lee, Kim <kim@corp.example>` without quotes
+    for piece in re.findall(r'(?:"[^"\n]*+"|[^,;\n>])++>?', text):
+        if "<" in piece or "(" in piece:
+            found.append(name + piece)
+        elif "@" in piece or "." in piece:
+            found += name.split() + piece.split()
+        else:
+            name += piece + " "
+            continue
+        name = ""
+    return [entry.strip() for entry in found + name.split()]
+
+
+def shown(entry: str) -> str:
+    """Spell a stored entry for people to read, with an international domain in its own letters."""
+    local, at, domain = entry.rpartition("@")
+    return local + at + unicode_host(domain)
+
+
 def check_size(entries: int) -> None:
+    """Raise `InputError` if one user's lists may not hold this many entries."""
     if entries > MAX_ENTRIES:
         raise InputError(f"The lists hold at most {MAX_ENTRIES:,} entries. Remove some, or list domains.")
 
 
 def entry_of(text: str) -> str:
-    """An address or a domain as the lists spell it; "" if it is neither."""
+    """Return an address or a domain as the lists store it, or "" if the text is neither."""
     text = text.strip().rstrip(",;")
-    if text.endswith(">"):  # as copied from a mail program: Ann <ann@example.org>
-        text = text[text.find("<") + 1 : -1]
+    if text.endswith((">", ")")):  # as copied from a mail program: Ann <ann@example.org>
+        named = addresses(text.encode(errors="replace"))
+        text = named[0].address if len(named) == 1 else ""
     text = text.removeprefix("mailto:").removeprefix("*@").removeprefix("@")
     text = text.removeprefix("*.").removeprefix(".")
     if "@" in text:
@@ -75,12 +122,11 @@ def entry_of(text: str) -> str:
 
 def is_shared(entry: str) -> bool:
     """Whether it is a domain under which anyone can get an address."""
-    from hamwise.filter.sender_lists.auth_results import registrable
-
-    return "@" not in entry and (entry in _FREE_MAIL or registrable(entry) is None)
+    return "@" not in entry and (entry in _FREE_MAIL or is_public_suffix(entry))
 
 
 def _spelt(kind: ListKind, entries: Iterable[str]) -> list[str]:
+    """Return the entries as the lists store them, each once. Raise `InputError` for a bad one."""
     if kind not in LIST_KINDS:
         raise InputError(f'The list is "allow" or "block", not {kind!r}.')
     spelt = {text: entry_of(text) for text in entries}

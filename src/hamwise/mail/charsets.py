@@ -1,0 +1,56 @@
+"""Turn bytes into text, by their charset label or, where that is missing or impossible, by a detector."""
+
+import codecs
+from functools import lru_cache
+
+import webencodings
+
+# Charsets that mail programs read and browsers do not. Other labels mean what they mean on the web.
+_MAIL_ONLY = {
+    **dict.fromkeys(("utf-7", "utf7", "unicode-1-1-utf-7"), "utf-7"),
+    **dict.fromkeys(("iso-2022-kr", "csiso2022kr"), "iso2022_kr"),
+    **dict.fromkeys(("hz-gb-2312", "hz"), "hz"),
+    **dict.fromkeys(("cp949", "uhc"), "cp949"),
+    **{f"{maker}{page}": f"cp{page}" for maker in ("cp", "ibm") for page in (437, 850, 852, 932, 936, 950)},
+    **{name: name for name in ("utf-32", "utf-32be", "utf-32le", "iso-2022-jp-2", "johab", "maccyrillic")},
+}
+_SINGLE_BYTE = ("windows-", "iso-8859-", "koi8-")  # any bytes fit these labels, even UTF-8
+_SAMPLE_BYTES = 64 * 1024  # given to the detector; a judgement
+_ASCII = bytes(range(128))
+
+
+def decode(data: bytes, label: str) -> str:
+    """Decode text that came with this charset label, which may be "" or wrong."""
+    encoding = _encoding(label)
+    text: str = webencodings.decode(data, encoding)[0]
+    impossible = _is_impossible(text) or (not text.isascii() and label in ("us-ascii", "ascii"))
+    if impossible or (not text.isascii() and encoding.name.startswith(_SINGLE_BYTE)):
+        import cchardet
+
+        start = max(0, len(data) - len(data.lstrip(_ASCII)) - _SAMPLE_BYTES // 2)
+        detected = cchardet.detect(data[start : start + _SAMPLE_BYTES])["encoding"] or ""
+        if impossible or detected == "UTF-8":
+            guess: str = webencodings.decode(data, _encoding(detected))[0]
+            return text if _is_impossible(guess) else guess
+    return text
+
+
+def decode_by_label(data: bytes, label: str) -> str:
+    """Decode as a browser would, never doubting the label. Identities rest on this, so it must not change."""
+    text: str = webencodings.decode(data, webencodings.lookup(label) or webencodings.UTF8)[0]
+    return text
+
+
+def _is_impossible(text: str) -> bool:
+    """Whether decoding left escape sequences in the text, or failed on most of what is not ASCII."""
+    if "\ufffd" not in text:
+        return "\x1b" in text and "\x1b$" in text
+    return 2 * text.count("\ufffd") > len(text) - len(text.encode("ascii", "ignore"))
+
+
+@lru_cache(maxsize=128)
+def _encoding(label: str) -> webencodings.Encoding:
+    if name := _MAIL_ONLY.get(label.strip().lower()):
+        return webencodings.Encoding(name, codecs.lookup(name))
+    found = webencodings.lookup(label) if label.isascii() else None
+    return found if found and found.name != "replacement" else webencodings.UTF8

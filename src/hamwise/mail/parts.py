@@ -1,0 +1,190 @@
+"""Walk a message's MIME tree, open its containers, and work out which parts a mail program shows.
+
+The sender must not be able to use up a limit on filler, and so keep the text from being read. The limit
+on parts is therefore shared out between the branches of the tree before any of them is entered, and no text
+is read until the whole tree is known.
+"""
+
+from typing import NamedTuple
+
+from hamwise import limits
+from hamwise.mail.content import Content
+from hamwise.mail.part_text import cut_to_shares, read_texts
+from hamwise.mail.spans import Span, Splitter
+from hamwise.mail.text import TRANSFER_ENCODINGS, charset_of_encoded_words
+
+_MESSAGE = "message/rfc822"
+_SIGNED = "application/pkcs7-mime"
+_TNEF = "application/ms-tnef"
+_HOLDS_PARTS = ("multipart/", _MESSAGE, _SIGNED, _TNEF)
+_HOLDS_TEXT = ("text/", "message/", "image/svg+xml")
+# When the text must be cut, the message's own gets this many times the share of an attachment or of an
+# alternative that is not shown. A judgement.
+_OWN_TEXT_WEIGHT = 8
+
+
+class Part(NamedTuple):
+    """One part. A multipart or another container is listed without text, before the parts inside it."""
+
+    type: str
+    charset: str = ""
+    encoding: str = ""
+    filename: str = ""
+    text: str = ""  # markup if the type is text/html or image/svg+xml
+    shown: bool = True  # false for an alternative that mail programs pass over
+
+
+class _Node:
+    """A part during the walk. It has a span only if it has text to read."""
+
+    __slots__ = ("content", "shown", "span", "text")
+
+    def __init__(self, content: Content, span: Span | None = None) -> None:
+        self.content, self.span, self.text, self.shown = content, span, "", True
+
+
+class Walk:
+    """One pass over one message."""
+
+    def __init__(self, raw: bytes) -> None:
+        self.splitter = Splitter(len(raw))
+        self.header, self.body = self.splitter.entity(raw, 0, len(raw), message=True)
+        self.charset = self.body.content.charset or charset_of_encoded_words(self.header.raw(b"subject"))
+        self._parts_used = 0
+        self._containers = 0  # signed and TNEF parts so far
+        self._container_bytes = limits.MAX_CONTAINER_BYTES
+        self._alternatives: list[list[list[_Node]]] = []  # the branches of each multipart/alternative
+
+    def parts(self) -> list[Part]:
+        """Return every part, those of attached messages too, with its text."""
+        nodes = self._nodes(self.body, 0, limits.MAX_PARTS)
+        with_text = [node for node in nodes if node.span]
+        texts, too_long = read_texts([node.span for node in with_text if node.span], self.charset)
+        for node, text in zip(with_text, texts, strict=True):
+            node.text = text
+        for branches in self._alternatives:
+            _hide_passed_over(branches)
+        if too_long:
+            self.splitter.flaws.add("limit:text")
+            weights = [_OWN_TEXT_WEIGHT if n.shown and not n.content.filename else 1 for n in with_text]
+            for node, text in zip(with_text, cut_to_shares(texts, weights), strict=True):
+                node.text = text
+        return [part for node in nodes for part in _parts_of(node)]
+
+    def _nodes(self, span: Span, depth: int, room: int) -> list[_Node]:
+        """List a part and all that is inside it. `room` is how many more parts this branch may have."""
+        if len(span.contents) > 1 and room > 1:
+            readings = [span._replace(contents=(content,)) for content in span.contents]
+            return [node for branch in self._branches(readings, depth, room) for node in branch]
+        content, kind = span.content, span.content.opens_as
+        if not kind.startswith(_HOLDS_PARTS):
+            return self._leaf(span, room)
+        if depth >= limits.MAX_DEPTH or room <= 0:
+            self.splitter.flaws.add("limit:parts" if room <= 0 else "limit:depth")
+            return [_Node(content), *self._flattened(span, room)]
+        if not kind.startswith("multipart/"):
+            inside = self._opened(span, room)
+        elif not (inside := self.splitter.children(span, room)):
+            self.splitter.flaws.add("broken:boundary")
+            plain = content._replace(type="text/plain", opens_as="text/plain")
+            return [_Node(plain, span._replace(contents=(plain,)))]
+        branches = self._branches(inside, depth + 1, room)
+        if kind == "multipart/alternative":
+            self._alternatives.append(branches)
+        return [_Node(content), *(node for branch in branches for node in branch)]
+
+    def _branches(self, spans: list[Span], depth: int, room: int) -> list[list[_Node]]:
+        """Walk sibling parts. Those that hold others share the room, and the longest gets what is left."""
+        self._parts_used += len(spans)
+        full = self._parts_used + room - len(spans)
+        branches: list[list[_Node]] = [[]] * len(spans)
+        order = sorted(range(len(spans)), key=lambda at: spans[at].size)
+        sharing = sum(span.content.opens_as.startswith(_HOLDS_PARTS) for span in spans)
+        for at in order:
+            branches[at] = self._nodes(spans[at], depth, (full - self._parts_used) // max(sharing, 1))
+            sharing -= spans[at].content.opens_as.startswith(_HOLDS_PARTS)
+        return branches
+
+    def _leaf(self, span: Span, room: int) -> list[_Node]:
+        """List a part that holds no others, and any files that are uuencoded in its text."""
+        content = span.content
+        if content.type == "text/plain" and content.encoding not in TRANSFER_ENCODINGS and room > 0:
+            start, end = max(span.start - 1, 0), min(span.end, span.start + limits.MAX_PART_BYTES)
+            if span.raw.find(b"\nbegin ", start, end) >= 0:
+                from hamwise.mail.containers.uuencode import text_and_files
+
+                pieces = text_and_files(span, room)
+                self._parts_used += len(pieces) - 1
+                return list(map(_node_of, pieces))
+        return [_node_of(span)]
+
+    def _flattened(self, span: Span, room: int) -> list[_Node]:
+        """List the text inside a part whose nesting is not followed any further."""
+        if not span.content.opens_as.startswith(("multipart/", _MESSAGE)):
+            return []
+        spans = self.splitter.descendants(span, room)
+        self._parts_used += len(spans)
+        return [_node_of(each) for each in spans if each.content.opens_as != _MESSAGE]
+
+    def _opened(self, span: Span, room: int) -> list[Span]:
+        """Return what is inside an attached message, a signed one, or Outlook's winmail.dat."""
+        kind = span.content.opens_as
+        if kind == _MESSAGE and span.content.encoding not in TRANSFER_ENCODINGS:
+            return [self.splitter.entity(span.raw, span.start, span.end, message=True)[1]]
+        allowed = self._container_bytes // 2  # so that one container leaves room for the next
+        if span.size > allowed:
+            self.splitter.flaws.add("limit:text")
+        self._container_bytes -= min(allowed, span.size)
+        data = span.decoded(allowed)
+        self._containers += kind != _MESSAGE
+        effort = 0.5**self._containers  # each gets half the work of the one before, which bounds the total
+        if kind == _TNEF:
+            from hamwise.mail.containers.tnef import tnef_parts
+
+            return tnef_parts(data, effort)[:room]
+        if kind == _SIGNED:
+            from hamwise.mail.containers.smime import signed_content
+
+            data = signed_content(data, effort)
+        return [self.splitter.entity(data, 0, len(data), message=True)[1]] if data else []
+
+
+def _node_of(span: Span) -> _Node:
+    return _Node(span.content, span if span.content.opens_as.startswith(_HOLDS_TEXT) else None)
+
+
+def _parts_of(node: _Node) -> list[Part]:
+    """Return a node as a part. One that opens as another type is listed under both types."""
+    kind, opens_as, encoding, charset, filename, _, _ = node.content
+    part = Part(kind, charset, encoding, filename, node.text, node.shown)
+    if opens_as == "text/calendar":
+        from hamwise.mail.containers.calendar import invitation_text
+
+        text, html = invitation_text(node.text)
+        return [part._replace(text=text), *([part._replace(type="text/html", text=html)] if html else [])]
+    if node.text and opens_as != kind:
+        return [part._replace(text=""), part._replace(type=opens_as)]
+    return [part]
+
+
+def _hide_passed_over(branches: list[list[_Node]]) -> None:
+    """Mark the alternatives that no mail program shows.
+
+    Most show the last HTML alternative, and some the last one of all, so both count where they differ.
+    An invitation is shown beside either.
+    """
+    kinds = [
+        {n.content.opens_as for n in branch if n.text and not n.text.isspace() and not n.content.filename}
+        for branch in branches
+    ]
+    last_html = max((at for at, found in enumerate(kinds) if "text/html" in found), default=None)
+    last = max(
+        (at for at, found in enumerate(kinds) if found & {"text/html", "text/plain"}), default=len(kinds) - 1
+    )
+    for at, branch in enumerate(branches):
+        if at not in (last, last_html):
+            for node in branch:
+                # A later branch has neither HTML nor plain text, but its files can still be opened.
+                node.shown &= node.content.opens_as == "text/calendar" or (
+                    at > last and bool(node.content.filename)
+                )
