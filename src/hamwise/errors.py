@@ -2,13 +2,17 @@
 
 
 class HamwiseError(Exception):
-    """A failure that hamwise can explain. `code` is the short form, for stamps and JSON."""
+    """A failure that hamwise can explain. Its other errors all extend this one.
+
+    Attributes:
+        code: The kind of failure in one word, as stamps and JSON give it.
+    """
 
     code = "internal"
 
 
 class SettingsError(HamwiseError):
-    """The settings file, or an extra that it calls for, cannot be used."""
+    """The settings cannot be used, or they call for an extra that is not installed."""
 
     code = "settings"
 

@@ -33,9 +33,16 @@ def probability(log_odds: float) -> float:
 
 
 def posterior(prior: float, ratios: Iterable[float]) -> float:
-    """The probability of spam, from its `prior` and each clue's P(clue | ham) / P(clue | spam).
+    """Return the probability of spam by Bayes' rule.
 
-    A ratio of 0 makes spam certain and an infinite one rules it out. Both together raise `ValueError`.
+    Args:
+        prior: The probability of spam before any clue.
+        ratios: Each clue's P(clue | ham) / P(clue | spam). A ratio of 0 makes spam certain and an infinite
+            one rules it out. Both together raise `InputError`.
+
+    Example:
+        >>> posterior(prior=1 / 33, ratios=[0.5] * 5)
+        0.5
     """
     if not 0 <= prior <= 1:
         raise InputError(f"The prior is a probability from 0 to 1, not {prior!r}.")

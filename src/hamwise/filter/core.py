@@ -3,7 +3,7 @@
 import copy
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Self, TypeVar
 
 from hamwise.engines.chain import probability
@@ -16,8 +16,9 @@ from hamwise.filter.training.refit_policy import Refits
 from hamwise.filter.training.teaching import Teaching, checked_rank, lesson_of
 from hamwise.filter.user_names import Names
 from hamwise.settings import Settings, find_home, load_settings
-from hamwise.store import Model, Transaction, audit, batches, changing, open_store
+from hamwise.store import Database, Model, Transaction, audit, batches, changing, open_store
 from hamwise.store.history import History
+from hamwise.text import Text
 from hamwise.values import ORIGINS, SITE, Batch, Change, Explanation, Label, Origin, Rank, Status, Verdict
 
 Item = TypeVar("Item")
@@ -33,7 +34,7 @@ class Filter:
     Args:
         home: The folder of the store and settings. By default `HAMWISE_HOME`, or the platform's data folder.
         user: The user whose layer is taught and consulted. By default there is only the site's model.
-        settings: Used instead of the home's settings file.
+        settings: A dict that is laid over the home's settings file, or `Settings` to use instead of it.
     """
 
     def __init__(
@@ -41,11 +42,11 @@ class Filter:
         home: "str | os.PathLike[str] | None" = None,
         user: str | None = None,
         *,
-        settings: Settings | None = None,
+        settings: Settings | Mapping[str, object] | None = None,
     ) -> None:
         self.home = find_home(home)
-        self.settings = settings or load_settings(self.home)
-        self.store = open_store(self.home, self.settings.store)
+        self.settings = settings if isinstance(settings, Settings) else load_settings(self.home, settings)
+        self.store = self._open_store()
         self.history = History(self.home, self.settings)
         self.refits = Refits(self.store, self.settings)
         self._names = Names(self.settings)
@@ -84,7 +85,7 @@ class Filter:
         """Judge a message. This teaches nothing, and is not kept in the history.
 
         Args:
-            message: A whole message, as bytes or as a string.
+            message: A whole mail, as bytes or as a string, or a `Text`.
             engine: `tuned`, `bernoulli` or `spamstamp`, instead of the one in the settings.
         """
         return self.classify_all([message], engine=engine)[0]
@@ -243,6 +244,9 @@ class Filter:
         """Leave slow refits to a thread from now on, and resume any that were cut short. For services."""
         self.refits.use_thread()
 
+    def _open_store(self) -> Database:
+        return open_store(self.home, self.settings.store)
+
     def _judge(self, transaction: Transaction, engine: str | None) -> Judge:
         personal = Model(transaction, self.model) if self.model != SITE else None
         site = Model(transaction, SITE)
@@ -261,7 +265,7 @@ class Filter:
 
 
 def _several(items: Iterable[Item]) -> Iterable[Item]:
-    if isinstance(items, str | bytes):  # which would be taken a character at a time
+    if isinstance(items, str | bytes | Text):  # a string would be taken a character at a time
         raise InputError("This method takes several messages or ids. Put a single one in a list.")
     return items
 

@@ -1,6 +1,13 @@
 """Where hamwise keeps its things, and what the user has set."""
 
-from hamwise.settings.home import SETTINGS_FILE, find_home, load_settings, make_home, parse_settings
+from hamwise.settings.home import (
+    SETTINGS_FILE,
+    find_home,
+    load_settings,
+    make_home,
+    parse_settings,
+    settings_from,
+)
 from hamwise.settings.schema import Bernoulli, Settings, Spamstamp
 
 __all__ = [
@@ -12,4 +19,5 @@ __all__ = [
     "load_settings",
     "make_home",
     "parse_settings",
+    "settings_from",
 ]
