@@ -16,7 +16,7 @@ LEAST_HEIGHT = 3.5  # pixels of a line
 
 # For each run of characters without white space: its text, whether it goes on from the run before,
 # and the boxes in which it can be hit.
-_RUNS = """(leastHeight) => {
+_RUNS = """([leastHeight, maxHeight]) => {
   const runs = [], texts = [];
   const walker = document.createTreeWalker(document.documentElement, NodeFilter.SHOW_TEXT);
   while (walker.nextNode()) texts.push(walker.currentNode);
@@ -31,6 +31,8 @@ _RUNS = """(leastHeight) => {
       const range = document.createRange();
       range.setStart(node, match.index);
       range.setEnd(node, match.index + match[0].length);
+      const top = range.getBoundingClientRect().top;
+      if (shown && innerHeight == maxHeight && top > maxHeight - 30) continue;  // past the screenshot
       const boxes = [...(shown ? range.getClientRects() : [])].filter(box => box.height >= leastHeight
         && box.width >= 1
         && document.elementsFromPoint(box.left + box.width / 2, box.top + box.height / 2).includes(boxed));
@@ -89,7 +91,7 @@ def chromium(program):
 def _drawn_and_not(tab):
     height = tab.evaluate("Math.max(document.documentElement.scrollHeight, document.body?.scrollHeight ?? 0)")
     tab.set_viewport_size({"width": WIDTH, "height": min(max(height, HEIGHT), MAX_HEIGHT)})
-    runs = tab.evaluate(_RUNS, LEAST_HEIGHT)
+    runs = tab.evaluate(_RUNS, [LEAST_HEIGHT, MAX_HEIGHT])
     with_text = _screen(tab)
     tab.evaluate(_ERASE_TEXT)
     change = ImageChops.difference(with_text, _screen(tab))

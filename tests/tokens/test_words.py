@@ -27,7 +27,17 @@ def test_words_right_after_a_link_are_read():
 
 @pytest.mark.parametrize(
     "word",
-    ["𝐯𝐞𝐫𝐢𝐟𝐲", "ｖｅｒｉｆｙ", "v\u0435r\u0456f\u0443", "ve\u200bri\u200dfy", "ver\u00adify", "V\u0395RIFY"],
+    [
+        *("𝐯𝐞𝐫𝐢𝐟𝐲", "ｖｅｒｉｆｙ", "ᴠᴇʀɪꜰʏ", "Vᴇʀɪғʏ", "🆅🅴🆁🅸🅵🆈", "🅥🅔🅡🅘🅕🅨", "⒱⒠⒭⒤⒡⒴", "ᵛᵉʳⁱᶠʸ"),
+        *("v\u0435r\u0456f\u0443", "V\u0395RIFY", "ve\u200bri\u200dfy", "ver\u00adify"),
+        *(
+            "\u0332".join("verify "),
+            "\u0336".join("verify "),
+            "\u20de".join("verify "),
+            "\u0324\u0351".join("verify "),
+        ),
+        *("\u202eyfirev\u202c", "v\u202efire\u202cy"),
+    ],
 )
 def test_a_disguised_word_is_itself_and_says_so(word):
     raw = f"Subject: {word}\n".encode() + part(word)
@@ -43,6 +53,10 @@ def test_a_disguised_word_is_itself_and_says_so(word):
         ("family 👨\u200d👩\u200d👧", "family"),
         ("100\u202fkm bonjour\u202f!", "bonjour"),
         ("cafe\u0301", "café"),
+        ("le 1ᵉʳ mai", "1er"),
+        ("r\u030ci\u0301s\u030ci\u0301", "říší"),
+        ("o\u0323\u0300ro\u0323\u0300", "ọ\u0300rọ\u0300"),
+        ("\u202eשלום\u202c", "שלום"),
         ("新しいＵＳＢです", "usb"),
     ],
 )

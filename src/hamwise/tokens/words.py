@@ -1,4 +1,4 @@
-"""Text to words, and identifiers to their shapes."""
+"""Split text into words and punctuation, and reduce identifiers to their shapes."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -9,13 +9,15 @@ from hamwise.limits import MAX_GROUP_TOKENS
 
 TOO_MANY = "limit:tokens"
 
-_MAX_WORD_CHARS = 24  # longer ones are identifiers
-_MAX_CODE_CHARS = 7  # so are longer mixtures of letters and digits, and longer numbers
-_MAX_CHUNK_CHARS = 300  # Unicode normalisation is quadratic in a run of combining marks
+# These four are judgements.
+_MAX_WORD_CHARS = 24  # a longer word is taken for an identifier, and becomes `word:long`
+_MAX_CODE_CHARS = 7  # a longer number, or mixture of letters and digits, becomes `word:number` or `word:code`
+_MAX_CHUNK_CHARS = 300  # normalised at a time, as normalisation is quadratic in a run of combining marks
 _MAX_OTHER_CHARS = 30 * MAX_GROUP_TOKENS  # of different words outside ASCII, which are slow to read
 
 _WORD = re.compile(r"[a-z0-9]++(?:'[a-z]++)?")
 _LETTERS = frozenset("abcdefghijklmnopqrstuvwxyz")
+# Tables for `bytes.translate`, which is several times as fast as a regular expression.
 _BYTES = [bytes([byte]) for byte in range(256)]
 _ONLY_WORDS = b"".join(b.lower() if b.isalnum() or b == b"'" or not b.isascii() else b" " for b in _BYTES)
 _ONLY_MARKS = b"".join(byte if byte in rb"""!"#$%&'()*+,-./:;<=>?@[\]^`{|}~""" else b" " for byte in _BYTES)
@@ -27,23 +29,28 @@ _ALPHANUMERIC = re.compile(rb"[aA9]+")
 
 
 def words(text: str) -> list[str]:
-    """The words of `text`, in lower case and each once. `text:disguised` is among them if one was."""
-    text = text.replace("’", "'").replace("\xa0", " ")
-    runs = dict.fromkeys(text.encode(errors="replace").translate(_ONLY_WORDS).decode().split())
+    """Return the words of `text`, in lower case and each once, with `text:disguised` if one was disguised."""
     if text.isascii():
-        return _ascii_words(runs)
-    found = _ascii_words(list(filter(str.isascii, runs)))
-    return list(dict.fromkeys(found + _named(_other_words(filterfalse(str.isascii, runs)))))
+        return _ascii_words(_runs(text))
+    found = []
+    if "\u202e" in text:
+        from hamwise.mail.bidi import in_reading_order
+
+        stored, text = text, in_reading_order(text)
+        found = ["text:disguised"] * (text != stored.replace("\u202e", ""))
+    runs = _runs(text.replace("’", "'").replace("\xa0", " "))
+    found += _ascii_words(list(filter(str.isascii, runs)))
+    return list(dict.fromkeys(found + _name_identifiers(_other_words(filterfalse(str.isascii, runs)))))
 
 
 def marks(text: str) -> list[str]:
-    """Its runs of punctuation."""
+    """Return a token for each run of ASCII punctuation in `text`, from its first three characters."""
     runs = dict.fromkeys(text.encode(errors="replace").translate(_ONLY_MARKS).split())
     return ["mark:" + run[:3].decode() for run in runs]
 
 
 def shape(identifier: bytes) -> str:
-    """`20240102.AB12@` is `9.9A@`: the program that made an identifier shows in its shape."""
+    """Return an identifier's shape, which shows the program that made it: `20240102.AB12@` is `9.9A@`."""
     return _shape(identifier[:80].translate(_CLASSES))
 
 
@@ -52,7 +59,13 @@ def _shape(classes: bytes) -> str:
     return _ALPHANUMERIC.sub(lambda run: bytes(sorted(set(run[0]))), b" ".join(classes.split()))[:24].decode()
 
 
+def _runs(text: str) -> dict[str, None]:
+    """Return the distinct runs of letters, digits, apostrophes and characters outside ASCII."""
+    return dict.fromkeys(text.encode(errors="replace").translate(_ONLY_WORDS).decode().split())
+
+
 def _other_words(runs: Iterable[str]) -> list[str]:
+    """Return the words in runs that have characters outside ASCII."""
     from hamwise.tokens.scripts import read_chunk
 
     found: list[str] = []
@@ -68,26 +81,26 @@ def _other_words(runs: Iterable[str]) -> list[str]:
 
 
 def _ascii_words(runs: Collection[str]) -> list[str]:
-    """Most words are plain letters, and those are found without a step of Python's for each."""
+    """Return the words in ASCII runs. Those of letters alone, which are most, need no loop in Python."""
     plain = list(filterfalse(_LETTERS.__contains__, filter(str.isalpha, runs)))
     if plain and max(map(len, plain)) > _MAX_WORD_CHARS:
-        plain = list(dict.fromkeys(_named(plain)))
+        plain = list(dict.fromkeys(_name_identifiers(plain)))
     if others := " ".join(filterfalse(str.isalpha, runs)):
         found = _WORD.findall(others) if "'" in others else others.split()
-        return list(dict.fromkeys(plain + _named(found)))
+        return list(dict.fromkeys(plain + _name_identifiers(found)))
     return plain
 
 
-def _named(found: list[str]) -> list[str]:
-    """Without single letters, and with a name in the place of each identifier."""
+def _name_identifiers(found: list[str]) -> list[str]:
+    """Drop single ASCII characters, and replace each identifier with the token for its kind."""
     return [
-        word if len(word) <= _MAX_CODE_CHARS else _long(word)
+        word if len(word) <= _MAX_CODE_CHARS else _long_word(word)
         for word in found
         if len(word) > 1 or not word.isascii()
     ]
 
 
-def _long(word: str) -> str:
+def _long_word(word: str) -> str:
     if len(word) > _MAX_WORD_CHARS:
         return "word:long"
     if word.isalpha() or not word.isascii() or "'" in word or ":" in word:

@@ -66,7 +66,13 @@ class Look:
 def is_block(name: str, style: Style) -> bool:
     """Return whether the element starts a new line or cell, and so parts words."""
     display = style.get("display", "inline")
-    return display not in _INLINE_DISPLAYS and (name in BLOCKS or display != "inline-block")
+    if display == "inline-block":  # it stays in its line, so only its spacing can part it from its neighbours
+        return (
+            name in BLOCKS
+            or name == "a"
+            or not style.keys().isdisjoint(("margin-left", "margin-right", "width"))
+        )
+    return display not in _INLINE_DISPLAYS
 
 
 def changes_look(name: str, style: Style) -> bool:
