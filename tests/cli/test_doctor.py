@@ -36,6 +36,12 @@ def test_a_missing_store_fails_and_is_not_created(doctor, any_home, tmp_path):
     assert files(any_home) == before and not (tmp_path / "none").exists()
 
 
+def test_an_old_sqlite_is_named_as_the_reason_for_doing_without_the_log(doctor, home, monkeypatch):
+    monkeypatch.setattr("hamwise.admin.checkup.HAS_SAFE_WAL", False)
+    status, [finding] = doctor(home)
+    assert status == 0 and finding.startswith("warning sqlite:") and "write-ahead logging is off" in finding
+
+
 def test_a_healthy_home_passes_and_is_left_as_it_was(doctor, home):
     before = files(home)
     assert doctor(home, "--strict") == (0, [])

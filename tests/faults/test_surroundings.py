@@ -83,7 +83,7 @@ def test_on_a_full_disk_mail_is_delivered_and_training_goes_on_once_there_is_roo
 def impatient(home):
     return f"""
 import {store_class(home).__module__} as store
-store.READER_PATIENCE = store.WRITER_PATIENCE = 0.1
+store.READER_LOCK_TIMEOUT = store.WRITER_LOCK_TIMEOUT = 0.1
 """
 
 

@@ -3,8 +3,10 @@
 import os
 import signal
 import sys
+import time
 import traceback
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
 
 import pytest
 from support import mail
@@ -14,7 +16,7 @@ from support.programs import eventually, free_port
 import hamwise
 from hamwise.errors import SettingsError, StoreError
 from hamwise.filter import deliver
-from hamwise.store import open_store
+from hamwise.store import access, open_store
 
 BACKEND = "SELECT pg_backend_pid()"
 
@@ -54,19 +56,74 @@ def test_a_connection_lost_in_a_transaction_is_an_error_and_writes_nothing(postg
 
 def test_a_connection_that_has_hung_is_given_up(store, monkeypatch):
     hung = ask(store)
-    monkeypatch.setattr("hamwise.store.postgres.ANSWER_PATIENCE", 2)
-    os.kill(hung, signal.SIGSTOP)
-    try:
+    monkeypatch.setattr("hamwise.store.postgres.CONNECT_TIMEOUT", 2)
+    with paused(hung):
         assert ask(store) != hung
+
+
+@contextmanager
+def paused(backend):
+    os.kill(backend, signal.SIGSTOP)
+    try:
+        yield
     finally:
-        os.kill(hung, signal.SIGCONT)
+        os.kill(backend, signal.SIGCONT)
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        lambda sql: sql.rows("SELECT 1"),
+        lambda sql: sql.many("INSERT INTO models (name) VALUES (?)", [("bob",), ("cat",)]),
+        lambda sql: sql.many("INSERT INTO models (name) VALUES (?)", [("x" * 2**20,)] * 20),
+        lambda sql: sql.lock("bob"),
+        lambda sql: None,
+    ],
+    ids=["query", "many", "more than the socket holds", "lock", "commit"],
+)
+def test_a_server_that_pauses_in_a_transaction_is_given_up(store, step):
+    ask(store)
+    with ExitStack() as pause, pytest.raises(StoreError, match="no answer"), store.writing("") as sql:
+        pause.enter_context(paused(sql.rows(BACKEND)[0][0]))
+        sql.raw.max_silence = 0.2
+        step(sql)
+    assert ask(store, "SELECT count(*) FROM models") == 0
+
+
+def test_mail_passes_stamped_error_if_the_server_pauses_in_the_middle_of_its_query(
+    postgres, tmp_path, monkeypatch
+):
+    home = mail.train(postgres.new_home(tmp_path / "home"))
+    monkeypatch.setattr("hamwise.store.postgres.READER_SILENCE", 3)
+    with hamwise.open(home) as spam_filter, ThreadPoolExecutor() as thread, ExitStack() as pause:
+        with spam_filter.store.writing("") as sql:
+            sql.rows("LOCK TABLE tokens")
+            delivery = thread.submit(deliver, spam_filter, mail.clear_ham())
+            [(backend,)] = eventually(lambda: sql.rows("SELECT pid FROM pg_locks WHERE NOT granted"))
+            pause.enter_context(paused(backend))
+        assert delivery.result(60).stamps == [("X-Hamwise", "error; code=store")]
+        assert "no answer in 3 seconds" in delivery.result().cause
+        assert deliver(spam_filter, mail.clear_ham()).verdict.label == "ham"
+
+
+@pytest.mark.parametrize("skew", [-1e7, 1e7])
+def test_a_sign_in_code_works_on_a_host_whose_clock_is_wrong(store, monkeypatch, skew):
+    key, clock = access.create(store, "", "")[1], time.time
+    made_here = access.issue(store, key, "code")
+    with monkeypatch.context() as other_host:
+        other_host.setattr(time, "time", lambda: clock() + skew)
+        made_there = access.issue(store, key, "code")
+        assert access.spend(store, made_here, "code") == key
+    assert access.spend(store, made_there, "code") == key
 
 
 def test_connections_are_used_again_and_closed_at_the_end(postgres, store):
     backend = ask(store)
     assert ask(store) == backend
     store.close()
-    eventually(lambda: not execute(postgres.url("postgres"), f"SELECT FROM pg_stat_get_activity({backend})"))
+    eventually(
+        lambda: not execute(postgres.url("postgres"), f"SELECT pid FROM pg_stat_get_activity({backend})")
+    )
 
 
 def test_a_forked_child_opens_its_own_connection(store):

@@ -14,7 +14,7 @@ from hamwise.filter.core import Filter
 from hamwise.settings import SETTINGS_FILE, Settings
 from hamwise.store import STORE_FILE, Database, Model, Transaction, history, owners, senders
 from hamwise.store.audit import Recount
-from hamwise.store.sqlite import SQLite
+from hamwise.store.sqlite import HAS_SAFE_WAL, SQLite
 from hamwise.system import WINDOWS, shell_quote
 from hamwise.values import SITE, Status
 
@@ -42,12 +42,13 @@ def findings(spam_filter: Filter, command: Command) -> Iterator[Finding]:
             yield from _counts(models, command)
             yield from _weights(models, command)
             yield _balance(status, command)
-            yield _last_lesson(max((model.row.learned_at for model in models), default=0))
+            yield _last_lesson(max((model.row.learned_at for model in models), default=0), transaction.now())
             yield from _layers(sum(model.name != SITE for model in models), spam_filter.settings)
             yield from _lists(transaction, spam_filter.settings)
     except StoreError as error:
         yield Finding("store", "failure", str(error))
     yield from _history(spam_filter.history.path)
+    yield from _sqlite_version()
 
 
 def _permissions(home: str, settings: Settings) -> list[Finding]:
@@ -123,6 +124,16 @@ def _history(path: str) -> Iterator[Finding]:
             yield Finding("history", "warning", f"{path} cannot be used. Delete it: it holds no lessons.")
 
 
+def _sqlite_version() -> Iterator[Finding]:
+    if not HAS_SAFE_WAL:
+        yield Finding(
+            "sqlite",
+            "warning",
+            "This SQLite is older than 3.51.3, so write-ahead logging is off and verdicts wait for lessons. "
+            "Install apsw's own wheel, which has a newer one: pip install --force-reinstall apsw",
+        )
+
+
 def _counts(models: list[Model], command: Command) -> list[Finding]:
     return [
         Finding("counts", "failure", f"Not as the ledger has it: {wrong}. Run: {command('rebuild', m.name)}")
@@ -153,12 +164,12 @@ def _balance(status: Status, command: Command) -> Finding:
     return Finding("balance", "ok", f"{has}.")
 
 
-def _last_lesson(learned_at: float) -> Finding:
+def _last_lesson(learned_at: float, now: float) -> Finding:
     advice = "Teach it recent mail, and check that corrections reach it."
     if not learned_at:
         return Finding("learning", "warning", "It has never learned. Start with `hamwise train`.")
     when = time.strftime("%Y-%m-%d", time.localtime(learned_at))
-    if time.time() - learned_at > QUIET_DAYS * history.DAY:
+    if now - learned_at > QUIET_DAYS * history.DAY:
         return Finding("learning", "warning", f"The last lesson was on {when}. {advice}")
     return Finding("learning", "ok", f"The last lesson was on {when}.")
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import secrets
-import time
 from typing import Literal, NamedTuple
 
 from hamwise.store.database import Database, Transaction
@@ -36,8 +35,8 @@ _SELECT = f"SELECT {', '.join(f'a.{column}' for column in Access._fields)} FROM 
 def create(store: Database, owner: str, note: str) -> tuple[str, Access]:
     """The secret, which cannot be had again, and its row."""
     secret = _PREFIX + secrets.token_hex(24)
-    access = Access(_digest(secret), owner, note, time.time())
     with store.writing(_LOCK) as sql:
+        access = Access(_digest(secret), owner, note, sql.now())
         sql.rows(_INSERT, *access)
     return secret, access
 
@@ -70,8 +69,9 @@ def of_token(store: Database, secret: str) -> Access | None:
 
 def issue(store: Database, access: Access, kind: Kind) -> str:
     """A new secret that stands for the token for a while, and never for longer than the token lasts."""
-    secret, now = secrets.token_urlsafe(32), time.time()
+    secret = secrets.token_urlsafe(32)
     with store.writing(_LOCK) as sql:
+        now = sql.now()
         sql.rows(
             "INSERT INTO sessions (digest, token, kind, expires) VALUES (?, ?, ?, ?)",
             *(_digest(secret), access.digest, kind, now + LIFETIMES[kind]),
@@ -102,7 +102,7 @@ def spend(store: Database, secret: str, kind: Kind) -> Access | None:
 
 def _issued(sql: Transaction, secret: str, kind: Kind) -> Access | None:
     join = "JOIN sessions s ON s.token = a.digest WHERE s.digest = ? AND s.kind = ? AND s.expires > ?"
-    return next(map(Access._make, sql.rows(f"{_SELECT} {join}", _digest(secret), kind, time.time())), None)
+    return next(map(Access._make, sql.rows(f"{_SELECT} {join}", _digest(secret), kind, sql.now())), None)
 
 
 def _digest(secret: str) -> str:

@@ -1,4 +1,4 @@
-"""The seam between the tables and the two databases that can hold them.
+"""The interface that SQLite and PostgreSQL both implement, so that the rest of the store works on either.
 
 Statements are written once, in the SQL that SQLite and PostgreSQL share. Parameters are `?`, and
 `IN carray(?)` takes a non-empty list of strings. Table definitions may use `{serial}` (a generated
@@ -11,24 +11,29 @@ from typing import Any, NamedTuple, Protocol
 
 from hamwise.errors import StoreError
 
-READER_PATIENCE = 10.0  # seconds; only a program that locks a whole file or table makes a reader wait
-WRITER_PATIENCE = 120.0
+# Seconds to wait for a lock before giving up; both are judgements. A reader waits only while some program has
+# locked a whole file or table, and holds up mail meanwhile. A writer may queue behind a large batch.
+READER_LOCK_TIMEOUT = 10.0
+WRITER_LOCK_TIMEOUT = 120.0
 
 
 class DamagedError(StoreError):
-    """A row holds what hamwise cannot have written. The transaction that it ends adds the store's name."""
+    """A row holds what hamwise cannot have written. The database turns this into an error with its name."""
 
 
 class Schema(NamedTuple):
-    """A format. Its version is the number of migrations, each of which runs once, in one transaction."""
+    """A stored format, as a list of migrations. A database's version is how many of them it has had."""
 
     name: str
     application_id: int  # marks a SQLite file as ours
     migrations: Sequence[Sequence[str]]
-    remedy: str = "Move it away, and then import a backup or train again"  # for a damaged file
+    remedy: str = "Move it away, and then import a backup or train again"  # the advice for a damaged file
 
     def due(self, version: int, where: str, *, read_only: bool = False) -> list[str]:
-        """The statements that bring a database of this version up to date."""
+        """Return the statements that bring a database of this version up to date, to run in one transaction.
+
+        Raise StoreError, naming the database as `where`, if it is too new, or is too old and `read_only`.
+        """
         if version > len(self.migrations):
             raise StoreError(
                 f"{where} has format {version}, from a newer hamwise; this one reads up to "
@@ -54,19 +59,22 @@ class Transaction(Protocol):
         """Return the database's time, in seconds since 1970. Hosts that share a store share this clock."""
 
     def lock(self, name: str) -> None:
-        """For a writer: queue for a further lock, and hold it to the end."""
+        """In a writing transaction, wait for one more named lock, and hold it until the transaction ends."""
 
 
 class Database(Protocol):
-    """Connects on first use, may be shared by threads, and raises only `StoreError`."""
+    """A source of transactions. It connects on first use, is thread-safe, and raises only `StoreError`."""
 
-    name: str  # safe to show
+    name: str  # a path or URL for messages, without any password
 
     def reading(self) -> AbstractContextManager[Transaction]:
-        """One snapshot, which waits for no writer."""
+        """Open a read-only transaction, which sees one snapshot and waits for no writer."""
 
     def writing(self, lock: str) -> AbstractContextManager[Transaction]:
-        """Queues behind writers that hold the same lock. All of it is on disk at the end, or none."""
+        """Open a writing transaction, once no other holds the lock of this name.
+
+        When the block ends, all of its changes are on disk, or none if it raised.
+        """
 
     def scrub(self) -> None:
         """Erase leftover copies of deleted rows, as far as this database lets a client do that."""

@@ -3,24 +3,33 @@
 import hashlib
 import os
 import re
-import selectors
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import lru_cache
 from itertools import count
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import psycopg
 from psycopg import errors
+from psycopg.abc import PQGen
 from psycopg.conninfo import conninfo_to_dict
-from psycopg.pq import ExecStatus
 
 from hamwise.errors import SettingsError, StoreError
-from hamwise.store.database import READER_PATIENCE, WRITER_PATIENCE, DamagedError, Schema, Transaction
+from hamwise.store.database import READER_LOCK_TIMEOUT, WRITER_LOCK_TIMEOUT, DamagedError, Schema, Transaction
 
-ANSWER_PATIENCE = 5  # seconds for a server to accept a connection, or to begin a transaction
-HUNG_WRITER = 100  # seconds of silence that cost a writer its lock: less than others will wait for it
-MAX_IDLE = 8  # connections that a process keeps; a server allows 100 in all, by default
+Result = TypeVar("Result")
+
+# Every wait on the server has one of these deadlines, in seconds. They are judgements.
+CONNECT_TIMEOUT = 5  # to accept a connection, or to begin a transaction
+# To answer a query. These outlast a wait for a lock, so that the server can report that cause first.
+READER_SILENCE = READER_LOCK_TIMEOUT + 5
+WRITER_SILENCE = WRITER_LOCK_TIMEOUT + 30
+MIGRATION_SILENCE = 3600  # one statement of a migration may rewrite a whole table
+
+# The server ends a writer that has been idle for this many seconds, before others give up on its lock.
+HUNG_WRITER = 100
+MAX_IDLE = 8  # idle connections that a process keeps; a server allows 100 in all, by default
 
 _DIALECT = {
     "serial": "INTEGER GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
@@ -28,22 +37,23 @@ _DIALECT = {
     "blob": "BYTEA",
     "clustered": "",
 }
-# The URL may say otherwise. Without these, a host that vanishes mid-query is waited for for hours.
+# libpq's parameters, unless the URL sets them. The keepalives notice a host that has vanished in 25 seconds.
 _DEFAULTS = {
-    "connect_timeout": ANSWER_PATIENCE,
+    "connect_timeout": CONNECT_TIMEOUT,
     "keepalives_idle": 10,
     "keepalives_interval": 5,
     "keepalives_count": 3,
     "tcp_user_timeout": 25_000,
     "fallback_application_name": "hamwise",
 }
-# Every query is meant to go by an index. A plan made while a table was small would go on scanning it.
+# Run on each new connection. Table scans are turned off because every query has an index, and a plan
+# prepared while a table was small would go on scanning it. A commit must wait for the disk.
 _SESSION = """SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off;
     SET lock_timeout = '{0}s';
     SELECT set_config('synchronous_commit', 'on', false)
     WHERE current_setting('synchronous_commit') = 'off'"""
 _READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
-# A snapshot would date from before the wait for the lock, and miss what its last holder wrote.
+# A writer takes no snapshot: it would date from before the wait for the lock, and miss the last changes.
 _WRITE = (
     "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{0}s';"
     " SET LOCAL idle_in_transaction_session_timeout = '{1}s'"
@@ -61,26 +71,48 @@ _CAUSES: dict[type[Exception], str] = {
 }
 
 
+class _TimedConnection(psycopg.Connection[Any]):
+    """A psycopg connection that gives up once the server has been silent for `max_silence` seconds.
+
+    psycopg has no timeout for a query. The server's own `statement_timeout` cannot fire in a server that
+    has hung, and TCP's keepalives do not notice one either, as its kernel still answers them.
+    """
+
+    max_silence: float = READER_SILENCE
+
+    def wait(self, gen: PQGen[Result], *args: Any, **kwargs: Any) -> Result:
+        """psycopg runs every exchange with the server through this method."""
+        try:
+            return super().wait(self._timed(gen), *args, **kwargs)
+        except errors.ConnectionTimeout:
+            self.close()  # or psycopg would wait again, to tidy up
+            raise
+
+    def _timed(self, exchange: PQGen[Result]) -> PQGen[Result]:
+        """Relay an exchange. psycopg resumes it when the socket is ready, and else ten times a second."""
+        heard = time.monotonic()
+        try:
+            wanted = next(exchange)
+            while True:
+                if ready := (yield wanted):
+                    heard = time.monotonic()
+                elif time.monotonic() - heard > self.max_silence:
+                    raise errors.ConnectionTimeout(f"it gave no answer in {self.max_silence:.0f} seconds")
+                wanted = exchange.send(ready)
+        except StopIteration as finished:
+            return cast(Result, finished.value)
+
+
 class _Connection:
     def __init__(self, options: dict[str, Any]) -> None:
-        self.raw = psycopg.connect(**options, autocommit=True)
+        self.raw = _TimedConnection.connect(**options, autocommit=True)
         self._cursor = psycopg.RawCursor(self.raw)
 
-    def begin(self, statements: str) -> None:
-        """`execute` has no time limit, and a server that has hung keeps its connections open."""
-        server = self.raw.pgconn
-        server.send_query(statements.encode())
-        with selectors.DefaultSelector() as selector:
-            selector.register(server.socket, selectors.EVENT_READ)
-            while True:
-                while server.is_busy():
-                    if not selector.select(ANSWER_PATIENCE):
-                        raise errors.ConnectionTimeout("it does not answer")
-                    server.consume_input()
-                if (result := server.get_result()) is None:
-                    return
-                if result.status != ExecStatus.COMMAND_OK:
-                    raise psycopg.OperationalError(result.get_error_message())
+    def begin(self, statements: str, max_silence: float) -> None:
+        """Begin a transaction, whose queries may then each leave the server silent for `max_silence`."""
+        self.raw.max_silence = CONNECT_TIMEOUT  # a connection that died while idle is given up sooner
+        self._cursor.execute(statements, prepare=False)
+        self.raw.max_silence = max_silence
 
     def rows(self, statement: str, *parameters: object) -> list[Any]:
         self._cursor.execute(_translated(statement), parameters or None)
@@ -99,8 +131,10 @@ class _Connection:
 
 
 class PostgreSQL:
-    """Keeps its own idle connections. psycopg's pool connects in threads, so a caller would wait out a
-    timeout and never learn the cause, and after a restart it backs off while mail goes unjudged.
+    """A `Database` at a postgresql:// URL, whose tables are created or upgraded to `schema` on first use.
+
+    It keeps its own idle connections. psycopg's pool connects in background threads, so a caller would never
+    learn why it failed, and after a restart of the server the pool backs off while mail goes unjudged.
     """
 
     def __init__(self, url: str, schema: Schema, *, read_only: bool = False) -> None:
@@ -111,16 +145,16 @@ class PostgreSQL:
         self._options = {**_DEFAULTS, **given, "client_encoding": "utf8"}
         self._schema = schema
         self._read_only = read_only
-        self._write = _READ if read_only else _WRITE.format(WRITER_PATIENCE, HUNG_WRITER)
+        self._write = _READ if read_only else _WRITE.format(WRITER_LOCK_TIMEOUT, HUNG_WRITER)
         self._idle: list[_Connection] = []
         self._process = os.getpid()
 
     def reading(self) -> AbstractContextManager[Transaction]:
-        return self._transaction(_READ)
+        return self._transaction(_READ, READER_SILENCE)
 
     @contextmanager
     def writing(self, lock: str) -> Iterator[Transaction]:
-        with self._transaction(self._write) as transaction:
+        with self._transaction(self._write, WRITER_SILENCE) as transaction:
             transaction.lock(lock)
             # A newer hamwise may have upgraded the tables since this connection was made.
             for (version,) in transaction.rows(_VERSION, self._schema.name):
@@ -128,19 +162,19 @@ class PostgreSQL:
             yield transaction
 
     def scrub(self) -> None:
-        """The server's dead rows and log are for its administrator to clear."""
+        """Do nothing, as only the server's administrator can clear its dead rows and its log."""
 
     def close(self) -> None:
         while connection := self._take():
             connection.raw.close()
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Transaction]:
+    def _transaction(self, begin: str, max_silence: float) -> Iterator[Transaction]:
         connection = None
         try:
             if connection := self._take():
                 try:
-                    connection.begin(begin)
+                    connection.begin(begin, max_silence)
                 except psycopg.OperationalError:  # the server has restarted, so the others are dead too
                     connection.raw.close()
                     connection = None
@@ -148,7 +182,7 @@ class PostgreSQL:
             if connection is None:
                 connection = _Connection(self._options)
                 self._prepare(connection)
-                connection.begin(begin)
+                connection.begin(begin, max_silence)
             yield connection
             connection.raw.commit()
         except BaseException as error:
@@ -163,26 +197,28 @@ class PostgreSQL:
             connection.raw.close()
 
     def _take(self) -> _Connection | None:
-        if self._process != os.getpid():  # a forked child must not speak on its parent's connections
+        """Take an idle connection, if there is one."""
+        if self._process != os.getpid():  # a forked child must not use its parent's connections
             self._idle, self._process = [], os.getpid()
         with suppress(IndexError):
             return self._idle.pop()
         return None
 
     def _prepare(self, connection: _Connection) -> None:
-        """Nothing is written before the database is known to be empty or ours."""
+        """Set up a new connection, and run any migrations. A database with other tables is left as it is."""
         if connection.raw.info.parameter_status("server_encoding") not in ("UTF8", "SQL_ASCII"):
             raise StoreError(f"{self.name} cannot hold every language. Create it with the encoding UTF8.")
-        connection.raw.execute(_SESSION.format(READER_PATIENCE))
+        connection.raw.execute(_SESSION.format(READER_LOCK_TIMEOUT))
         if not self._due(connection):
             return
-        connection.begin(self._write)
+        connection.begin(self._write, WRITER_SILENCE)
         connection.lock(_FORMAT_LOCK)
         if due := self._due(connection):  # another process may have been quicker
             connection.rows(
                 "CREATE TABLE IF NOT EXISTS hamwise_format (name TEXT PRIMARY KEY, version INTEGER NOT NULL)"
             )
             connection.rows("LOCK TABLE hamwise_format")  # waits for writers, who have all read it
+            connection.raw.max_silence = MIGRATION_SILENCE
             for statement in due:
                 connection.raw.execute(statement.format_map(_DIALECT))
             connection.rows(
@@ -193,6 +229,7 @@ class PostgreSQL:
         connection.raw.commit()
 
     def _due(self, connection: _Connection) -> list[str]:
+        """Check that the database is empty or hamwise's, and return the migrations that it still needs."""
         tables = connection.rows("SELECT tablename FROM pg_tables WHERE schemaname = current_schema()")
         if tables and ("hamwise_format",) not in tables:
             raise StoreError(
@@ -203,7 +240,11 @@ class PostgreSQL:
 
 
 def _parsed(url: str) -> dict[str, Any]:
-    """libpq's complaints quote the URL, and it takes the rest of a password with @ or / for the host."""
+    """Parse the URL into libpq's parameters, or raise an error that shows no part of the password.
+
+    libpq's own errors quote the URL. It also reads what follows a bare @ or / in a password as the host,
+    port or database, which later errors would show.
+    """
     with suppress(psycopg.Error, UnicodeError):
         given: dict[str, Any] = conninfo_to_dict(url)
         astray = "@" in given.get("host", "") + given.get("dbname", "")
@@ -218,11 +259,13 @@ def _parsed(url: str) -> dict[str, Any]:
 
 @lru_cache(maxsize=256)
 def _translated(statement: str) -> str:
+    """Rewrite a statement of the shared dialect for PostgreSQL, which numbers its parameters."""
     numbers = count(1)
     return re.sub(r"\?", lambda _: f"${next(numbers)}", statement.replace("IN carray(?)", "= ANY(?)"))
 
 
 def _cause(error: psycopg.Error | DamagedError) -> str:
+    """Describe an error, in words that follow the database's name."""
     if isinstance(error, DamagedError) or type(error) in _CAUSES:
         return _CAUSES[type(error)]
     # Only the first line: the details may quote a row, and so someone's mail.

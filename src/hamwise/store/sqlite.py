@@ -12,12 +12,19 @@ import apsw
 
 from hamwise.errors import StoreError
 from hamwise.settings import make_home
-from hamwise.store.database import READER_PATIENCE, WRITER_PATIENCE, DamagedError, Schema, Transaction
+from hamwise.store.database import READER_LOCK_TIMEOUT, WRITER_LOCK_TIMEOUT, DamagedError, Schema, Transaction
 
-_POLL = 0.002  # SQLite's own back-off grows to 100 ms, and a waiting writer would miss every gap
-_SCRUB_PATIENCE = 1.0  # seconds for readers to finish, during which lessons wait; then it is left undone
+# Before 3.51.3, SQLite can corrupt a write-ahead log when processes write and checkpoint at once. apsw's
+# wheels bundle a later version, but a distribution's apsw may use the system's. hamwise then does without the
+# log, so verdicts wait for lessons, and `doctor` warns of it.
+HAS_SAFE_WAL = apsw.SQLITE_VERSION_NUMBER >= 3_051_003
 
-_WRITE = "BEGIN IMMEDIATE"  # one lock for the whole file
+# Seconds between tries for a lock. SQLite's own pauses grow to 100 ms, and would miss the short gaps that a
+# busy writer leaves between its transactions.
+_POLL = 0.002
+_SCRUB_TIMEOUT = 1.0  # seconds that `scrub` waits for readers; it blocks lessons meanwhile (a judgement)
+
+_WRITE = "BEGIN IMMEDIATE"  # takes the write lock, of which a file has only one
 
 _DIALECT = {
     "serial": "INTEGER PRIMARY KEY AUTOINCREMENT",
@@ -39,7 +46,9 @@ _CAUSES: dict[type[Exception], str] = {
     apsw.ReadOnlyError: _NOT_WRITABLE,
     apsw.CantOpenError: _NOT_WRITABLE,
 }
-_CREATING = allocate_lock()  # closing the new file would cancel any lock that another thread has taken on it
+# Held while a file is created. Closing a file cancels the process's POSIX locks on it, so no other thread
+# may have opened it yet.
+_CREATING = allocate_lock()
 _IN_USE: "WeakSet[SQLite]" = WeakSet()
 
 
@@ -47,10 +56,11 @@ class _Connection:
     def __init__(self, path: str) -> None:
         self.raw = apsw.Connection(path, flags=apsw.SQLITE_OPEN_READWRITE)
         self.raw.set_busy_handler(self.wait)
-        self.patience = READER_PATIENCE
+        self.patience = READER_LOCK_TIMEOUT
         self._deadline = 0.0
 
     def wait(self, tries: int) -> bool:
+        """Pause before another try for a lock, and return whether to make it. SQLite calls this."""
         if tries == 0:
             self._deadline = time.monotonic() + self.patience
         time.sleep(_POLL)
@@ -70,11 +80,15 @@ class _Connection:
         return time.time()
 
     def lock(self, name: str) -> None:
-        """A writer has the whole file already."""
+        """Do nothing, as a writer has locked the whole file already."""
 
 
 class SQLite:
-    """`durable=False` is for what may be lost in a power cut; `patience` bounds every wait for a lock."""
+    """A `Database` in the file at `path`, which is created or upgraded to `schema` on first use.
+
+    With `durable=False` a commit does not wait for the disk, so a power cut can lose the latest ones.
+    `patience` is the seconds to wait for any lock, in place of the usual timeouts.
+    """
 
     def __init__(
         self,
@@ -89,8 +103,8 @@ class SQLite:
         self._schema = schema
         self._durable = durable
         self._read_only = read_only
-        self._reader_patience = READER_PATIENCE if patience is None else patience
-        self._writer_patience = WRITER_PATIENCE if patience is None else patience
+        self._reader_patience = READER_LOCK_TIMEOUT if patience is None else patience
+        self._writer_patience = WRITER_LOCK_TIMEOUT if patience is None else patience
         self._idle: list[_Connection] = []
         _IN_USE.add(self)
 
@@ -101,12 +115,12 @@ class SQLite:
         return self._transaction(_WRITE, self._writer_patience)
 
     def scrub(self) -> None:
-        """Old pages stay in the write-ahead log while any process has the store open, as a service does."""
-        with self._transaction("BEGIN", _SCRUB_PATIENCE) as transaction:
+        """Empty the write-ahead log, which keeps deleted rows while any process has the file open."""
+        with self._transaction("BEGIN", _SCRUB_TIMEOUT) as transaction:
             transaction.rows("COMMIT; PRAGMA wal_checkpoint(TRUNCATE); BEGIN")
 
     def close(self, *, keep_log: bool = False) -> None:
-        """With `keep_log` the log is left for a later process to fold into the file."""
+        """Close the idle connections. `keep_log` saves time by leaving the checkpoint to a later process."""
         with suppress(IndexError):
             while True:
                 raw = self._idle.pop().raw
@@ -158,7 +172,7 @@ class SQLite:
             ) from error
 
     def _prepare(self, connection: _Connection) -> None:
-        """Nothing is written before the file is known to be empty or ours."""
+        """Set up a new connection, and run any migrations. A file that is not hamwise's is left as it is."""
         raw = connection.raw
         connection.patience = self._reader_patience
         due = self._due(connection)
@@ -170,10 +184,10 @@ class SQLite:
         raw.pragma("secure_delete", True)  # forgotten mail must not stay in free pages
         raw.pragma("cache_size", -32_000)  # KiB
         raw.pragma("journal_size_limit", 1 << 24)
-        tries = 0
-        while raw.pragma("journal_mode") != _JOURNAL:
+        tries, journal = 0, "wal" if HAS_SAFE_WAL else "delete"
+        while raw.pragma("journal_mode") != journal:
             try:
-                raw.pragma("journal_mode", _JOURNAL)
+                raw.pragma("journal_mode", journal)
                 break
             except apsw.BusyError:  # this change gives up at once, without asking the busy handler
                 if not connection.wait(tries):
@@ -189,6 +203,7 @@ class SQLite:
             raw.execute("COMMIT")
 
     def _due(self, connection: _Connection) -> list[str]:
+        """Check that the file is empty or hamwise's, and return the migrations that it still needs."""
         [(application, version, tables)] = connection.rows(
             "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)"
             " FROM pragma_application_id, pragma_user_version"
@@ -199,7 +214,7 @@ class SQLite:
 
 
 def _before_fork() -> None:
-    """A child has none of its parent's locks, but a SQLite that it inherits would believe it had."""
+    """Close idle connections. A child does not inherit file locks, but SQLite would think that it had."""
     _CREATING.acquire()
     for database in list(_IN_USE):
         database.close()
@@ -209,7 +224,3 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(
         before=_before_fork, after_in_parent=_CREATING.release, after_in_child=_CREATING.release
     )
-
-# Before 3.51.3, processes that write and checkpoint at once can corrupt a write-ahead log. apsw's wheels
-# bundle a later SQLite, but a distribution's apsw may use the system's.
-_JOURNAL = "wal" if apsw.SQLITE_VERSION_NUMBER >= 3_051_003 else "delete"
