@@ -9,7 +9,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from support.commands import complaint, finish, stamp_on, started, steered
-from support.mail import clear_ham, clear_spam
+from support.mail import clear_ham, clear_spam, run
 from support.programs import eventually
 
 SLOW_MODULES = {"asyncio", "authres", "dataclasses", "email", "json", "logging", "multiprocessing", "numpy"}
@@ -61,6 +61,18 @@ def test_with_spam_flag_only_our_verdict_sets_the_flag(home):
     stamp_on(clear_ham(), filtered(home, b"X-Spam-Flag: YES\n" + clear_ham()))
     (home / "hamwise.db").write_bytes(b"not a store")
     assert stamp_on(clear_ham(), filtered(home, b"X-Spam-Flag: YES\n" + clear_ham())) == "error; code=store"
+
+
+def test_with_keep_spam_flag_either_filter_s_spam_is_flagged_even_if_the_store_is_down(home):
+    def flags(raw):
+        return re.findall(rb"X-Spam-Flag: (\w+)", run(home, "filter", input=raw).stdout)
+
+    (home / "hamwise.toml").write_text("spam_flag = true\nkeep_spam_flag = true")
+    assert flags(b"X-Spam-Flag: YES\n" + clear_ham()) == [b"YES"]
+    assert flags(b"X-Spam-Flag: NO\n" + clear_spam()) == [b"YES"]
+    assert flags(clear_ham()) == []
+    (home / "hamwise.db").write_bytes(b"not a database" * 100)
+    assert flags(b"X-Spam-Flag: YES\n" + clear_ham()) == [b"YES"]
 
 
 def test_without_spam_flag_another_filter_s_flag_stays(home):

@@ -3,13 +3,13 @@
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import count
 
 from support import postgres as database
 from support.mail import clear_ham, clear_spam, numbered, sample, train
 from support.programs import eventually
-from support.service import request, serving, stamps
+from support.service import request, rest_of, serving, stamps
 
 import hamwise
 from hamwise.filter import read
@@ -30,8 +30,8 @@ def ledger(spam_filter):
         model = Model(transaction, SITE)
         lessons = [lesson for _, lesson in model.lessons.since(0, 10_000)]
         tokens = {token for lesson in lessons for token in every_token(lesson.groups)}
-        model.load(tokens)
-        columns = (model.spam, model.ham, model.mean, model.variance)
+        model.tokens.load(tokens)
+        columns = (model.tokens.spam, model.tokens.ham, model.tokens.mean, model.tokens.variance)
         return [lesson[:2] for lesson in lessons], {t: [column[t] for column in columns] for t in tokens}
 
 
@@ -56,6 +56,22 @@ def test_learning_at_once_ends_with_exact_counts_and_the_weights_of_a_serial_rep
     for id, label in order:
         empty.learn(by_id[id], label)
     assert ledger(empty) == (order, tokens)
+
+
+def test_one_users_locked_layer_holds_up_no_other_users_lesson(postgres, tmp_path):
+    home = postgres.new_home(tmp_path / "host")
+    with serving(home) as service, hamwise.open(home) as shared, ExitStack() as stack:
+        waiting = [stack.enter_context(service.connect()) for _ in range(12)]  # more than it has threads
+        with shared.store.writing("ann@example.org"):
+            for number, client in enumerate(waiting):
+                lesson = {"User": f"Ann+{number}@example.org", "Message_class": "spam", "Set": "local"}
+                client.sendall(request("TELL", numbered(clear_spam(), number), **lesson))
+            eventually(
+                lambda: database.execute(shared.settings.store, "SELECT pid FROM pg_locks WHERE NOT granted")
+            )
+            assert service.teach(clear_spam(), "spam", "bob@example.org")
+            assert shared.for_user("ann@example.org").status().spam == 0
+        assert all(b"DidSet: local" in rest_of(client) for client in waiting)
 
 
 def test_restarting_the_database_under_load_loses_no_acknowledged_lesson_and_no_mail(tmp_path):

@@ -8,6 +8,7 @@ from hamwise.filter.core import Filter
 from hamwise.filter.history import remember
 from hamwise.filter.reading import Message, read
 from hamwise.mail.stamp import Stamp, stamps_for
+from hamwise.settings import Settings
 from hamwise.values import Reading, Verdict
 
 
@@ -45,13 +46,19 @@ def deliver(
         verdict = spam_filter.classify(reading, engine=engine)
         if source:
             remember(spam_filter, reading, verdict, source)
-        return Delivery(verdict, stamps_for(verdict, spam_flag=spam_filter.settings.spam_flag), reading)
+        return Delivery(verdict, _stamps(verdict, spam_filter.settings), reading)
     except Exception as error:
-        return failure(error, spam_flag=spam_filter.settings.spam_flag)
+        return failure(error, spam_filter.settings)
 
 
-def failure(error: BaseException, *, spam_flag: bool = False) -> Delivery:
+def failure(error: BaseException, settings: Settings | None = None) -> Delivery:
     """Answer for a message that could not be judged. It passes, stamped `error` and never `ham`."""
     code = error.code if isinstance(error, HamwiseError) else HamwiseError.code
     verdict = Verdict("error", 0.5, 0.0, code, "", "", 0.0)
-    return Delivery(verdict, stamps_for(verdict, spam_flag=spam_flag), error=error)
+    return Delivery(verdict, _stamps(verdict, settings or Settings()), error=error)
+
+
+def _stamps(verdict: Verdict, settings: Settings) -> list[Stamp]:
+    """Choose the fields to write. With `keep_spam_flag`, only spam has its X-Spam-Flag touched."""
+    keep = settings.keep_spam_flag and verdict.label != "spam"
+    return stamps_for(verdict, spam_flag=settings.spam_flag and not keep)

@@ -10,7 +10,7 @@ from collections import Counter
 from hamwise.mail.stamp import SPAM_FLAG, STAMP
 from hamwise.serve import milter_wire as wire
 from hamwise.serve.connections import Connection
-from hamwise.serve.lanes import Lanes
+from hamwise.serve.dispatcher import Dispatcher
 from hamwise.serve.spool import Spool
 from hamwise.settings.service import Milter
 from hamwise.values import Verdict
@@ -58,9 +58,9 @@ class _Mail:
 class _Session:
     """The state of one connection from the mail server."""
 
-    def __init__(self, lanes: Lanes) -> None:
+    def __init__(self, dispatcher: Dispatcher) -> None:
         self.mail: _Mail | None = None
-        self._lanes = lanes
+        self._dispatcher = dispatcher
         self._answered: frozenset[bytes] | None = None  # the events that need a reply, once agreed
         self._client = wire.Client()
         self._macros: dict[bytes, bytes] = {}  # they are sent just before the event that they describe
@@ -68,7 +68,7 @@ class _Session:
     async def reply(self, command: bytes, data: bytes) -> bytes:
         """Handle one packet, and return the reply to send, which may be empty."""
         if command == b"O":
-            quarantine = bool(self._lanes.settings.milter.quarantine_cutoff)
+            quarantine = bool(self._dispatcher.settings.milter.quarantine_cutoff)
             options, self._answered = wire.negotiate(data, quarantine=quarantine)
             return options
         if self._answered is None:
@@ -85,7 +85,7 @@ class _Session:
                 self.end_mail()
                 if macros.get(b"{auth_authen}"):
                     return wire.ACCEPT
-                self.mail = _Mail(self._client, self._lanes.settings.service.max_message_bytes)
+                self.mail = _Mail(self._client, self._dispatcher.settings.service.max_message_bytes)
             case b"R", _Mail() as mail:  # RCPT TO
                 mail.add_recipient(wire.recipient(data))
             case b"L", _Mail() as mail:  # a header field
@@ -107,10 +107,12 @@ class _Session:
         self.mail = None
 
     async def _finish(self, mail: _Mail, queue_id: str) -> bytes:
-        delivery = await self._lanes.judge("milter", mail.spool, mail.user, queue_id)
+        delivery = await self._dispatcher.judge(
+            "milter", mail.spool, mail.user, source="milter", queue_id=queue_id
+        )
         self.end_mail()
         return wire.restamp(delivery.stamps, mail.forged) + action(
-            delivery.verdict, self._lanes.settings.milter
+            delivery.verdict, self._dispatcher.settings.milter
         )
 
 
@@ -124,9 +126,9 @@ def action(verdict: Verdict, settings: Milter) -> bytes:
     return wire.CONTINUE
 
 
-async def converse(lanes: Lanes, stopping: asyncio.Event, connection: Connection) -> None:
+async def handle_connection(dispatcher: Dispatcher, stopping: asyncio.Event, connection: Connection) -> None:
     """Serve one connection until the mail server ends it, or the service stops between two messages."""
-    session, pending = _Session(lanes), bytearray()
+    session, pending = _Session(dispatcher), bytearray()
     try:
         while data := await connection.receive():
             pending += data

@@ -18,7 +18,7 @@ from hamwise.limits import MAX_HEADER_SEARCH_BYTES, MAX_MESSAGE_BYTES
 from hamwise.mail.stamp import stamp
 from hamwise.serve import spamd_wire as wire
 from hamwise.serve.connections import CHUNK_BYTES, Connection
-from hamwise.serve.lanes import Lanes
+from hamwise.serve.dispatcher import Dispatcher
 from hamwise.serve.spamd_wire import Refusal, Request
 from hamwise.serve.spool import SMALL_BYTES, Spool
 from hamwise.values import printable
@@ -28,10 +28,10 @@ _DRAIN_SECONDS = 2.0  # how long a refused client may take to finish sending
 log = logging.getLogger("hamwise")
 
 
-async def converse(lanes: Lanes, connection: Connection) -> None:
+async def handle_connection(dispatcher: Dispatcher, connection: Connection) -> None:
     """Serve one connection. A request that cannot be served gets an error reply, and is logged."""
     try:
-        await _answer(lanes, connection)
+        await _answer(dispatcher, connection)
     except Refusal as refusal:
         log.warning("spamd refused a request: %s", printable(str(refusal)))
         # Closing on unread bytes would reset the connection, and the client would not learn the cause.
@@ -45,7 +45,7 @@ async def converse(lanes: Lanes, connection: Connection) -> None:
                     pass
 
 
-async def _answer(lanes: Lanes, connection: Connection) -> None:
+async def _answer(dispatcher: Dispatcher, connection: Connection) -> None:
     data = b""
     while not (head := wire.parse_request(data)):
         if not (more := await connection.receive()):
@@ -59,13 +59,17 @@ async def _answer(lanes: Lanes, connection: Connection) -> None:
     if request.verb in ("PING", "SKIP"):
         return
     connection.has_mail = True
-    room = lanes.settings.service.max_message_bytes
+    room = dispatcher.settings.service.max_message_bytes
     with Spool(MAX_MESSAGE_BYTES if request.verb in ("PROCESS", "HEADERS") else room) as message:
         await _receive(connection, request, data[start:], message)
         if request.verb == "TELL":
-            await connection.send(wire.tell_reply(request, await _tell(lanes, connection, request, message)))
+            await connection.send(
+                wire.tell_reply(request, await _tell(dispatcher, connection, request, message))
+            )
             return
-        delivery = await lanes.judge("spamd", message, request.user)
+        # The history replaces an `smtp` verdict with the one that the message gets at delivery.
+        source = "smtp" if request.is_from_mail_server else "spamd"
+        delivery = await dispatcher.judge("spamd", message, request.user, source=source)
         if request.verb in ("PROCESS", "HEADERS"):
             await _send_stamped(connection, request, message, delivery)
         else:
@@ -131,19 +135,19 @@ async def _send_stamped(connection: Connection, request: Request, message: Spool
         await connection.send(reply)
 
 
-async def _tell(lanes: Lanes, connection: Connection, request: Request, message: Spool) -> bool:
+async def _tell(dispatcher: Dispatcher, connection: Connection, request: Request, message: Spool) -> bool:
     """Learn or forget the message, and return whether that changed the ledger."""
-    if not _may_teach(connection.socket, lanes.settings.spamd.learn_from):
+    if not _may_teach(connection.socket, dispatcher.settings.spamd.learn_from):
         raise Refusal(
             wire.NOPERM,
             "Lessons are taken only on a Unix socket that is closed to others, or from `spamd.learn_from`.",
         )
-    if not 0 < message.size <= lanes.settings.service.max_message_bytes:
+    if not 0 < message.size <= dispatcher.settings.service.max_message_bytes:
         raise Refusal(wire.DATAERR, "The message is empty, or larger than `service.max_message_bytes`.")
     if not (request.label or request.forget):
         return False
     try:
-        return await lanes.teach(message, request.label, request.user)
+        return await dispatcher.teach(message, request.label, request.user)
     except Exception as error:
         codes: dict[type, int] = {StoreError: wire.TEMPFAIL, InputError: wire.DATAERR}
         raise Refusal(codes.get(type(error), wire.SOFTWARE), cause_of(error)) from error

@@ -1,4 +1,4 @@
-"""One worker process: every listener on one event loop, over a filter of its own."""
+"""A worker process, which serves all the protocols on one event loop, with a `Filter` of its own."""
 
 import asyncio
 import logging
@@ -13,31 +13,32 @@ from hamwise.filter.history import remembering_in_background
 from hamwise.serve import milter, spamd
 from hamwise.serve.connections import Connection, Listener
 from hamwise.serve.counters import Counters, FrontEnd
-from hamwise.serve.lanes import Lanes
+from hamwise.serve.dispatcher import Dispatcher
 from hamwise.serve.supervisor import GRACE_SECONDS, STOP_SIGNALS
 from hamwise.serve.web import serve_http
 from hamwise.settings import Settings
 
 Sockets = Mapping[FrontEnd, list[socket.socket]]
 
-# A verdict gives up the interpreter at each call to the store. While a lesson or refit computes, Python's
-# own 5 ms would be the price of each of them.
+# How soon a thread must hand over Python's global lock. A verdict releases the lock at every call to the
+# store, and while a lesson or refit is computing it would wait the default 5 ms to get it back each time.
 _SWITCH_SECONDS = 0.0002
 
 log = logging.getLogger("hamwise")
 
 
 def work(home: str, settings: Settings, sockets: Sockets, counters: Counters, number: int, stop: int) -> None:
-    """Until a signal comes, or the file descriptor `stop` can be read."""
+    """Serve until a stop signal comes, or the file descriptor `stop` becomes readable."""
     counters.worker = number
     sys.setswitchinterval(_SWITCH_SECONDS)
     with Filter(home, settings=settings) as spam_filter, remembering_in_background(spam_filter):
         spam_filter.refit_in_background()
-        # Not `asyncio.run`, which would wait for threads that have outlasted the grace.
+        # Not `asyncio.run`, which would wait at the end for threads that are still stuck in the store.
         asyncio.new_event_loop().run_until_complete(_serve(spam_filter, sockets, counters, stop))
 
 
 async def _serve(spam_filter: Filter, sockets: Sockets, counters: Counters, stop: int) -> None:
+    """Run every front end. After a stop they get `GRACE_SECONDS` to finish the messages under way."""
     loop, stopping = asyncio.get_running_loop(), asyncio.Event()
     grace = asyncio.timeout(None)
 
@@ -51,15 +52,15 @@ async def _serve(spam_filter: Filter, sockets: Sockets, counters: Counters, stop
         loop.add_signal_handler(number, begin_stopping)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
 
-    lanes = Lanes(spam_filter, counters)
-    conversations: dict[FrontEnd, Callable[[Connection], Awaitable[None]]] = {
-        "spamd": partial(spamd.converse, lanes),
-        "milter": partial(milter.converse, lanes, stopping),
+    dispatcher = Dispatcher(spam_filter, counters)
+    handlers: dict[FrontEnd, Callable[[Connection], Awaitable[None]]] = {
+        "spamd": partial(spamd.handle_connection, dispatcher),
+        "milter": partial(milter.handle_connection, dispatcher, stopping),
     }
     front_ends = [
         serve_http(spam_filter, listening, counters, stopping)
         if name == "http"
-        else Listener(name, listening, conversations[name], spam_filter.settings.service).serve(stopping)
+        else Listener(name, listening, handlers[name], spam_filter.settings.service).serve(stopping)
         for name, listening in sockets.items()
     ]
     try:

@@ -52,6 +52,7 @@ class Settings(NamedTuple):
     history: History = History()
     http: Http = Http()
     accounts: Mapping[str, Account] = {}
+    keep_spam_flag: bool = False
 
     def for_account(self, name: str) -> "Settings":
         """The settings for one IMAP account's mail. If it names its own server, only that one is believed."""
