@@ -6,9 +6,13 @@ to read, and nothing has clipped it away. None of this uses hamwise's own readin
 
 import io
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from PIL import Image, ImageChops
 from playwright.sync_api import sync_playwright
+
+from hamwise.mail.page import read_page
+from hamwise.tokens.words import words
 
 WIDTH, HEIGHT, MAX_HEIGHT = 1280, 720, 12_000
 LEAST_CHANGE = 8  # of one channel of one pixel
@@ -117,3 +121,19 @@ def _inner(left, top, right, bottom):
 
 def _screen(tab):
     return Image.open(io.BytesIO(tab.screenshot(caret="initial"))).convert("RGB")
+
+
+class Comparison(NamedTuple):
+    """The distinct words of one page."""
+
+    drawn: set[str]
+    hidden: set[str]  # in the page, and drawn nowhere
+    missed: set[str]  # drawn, but not among hamwise's shown words
+    counted: set[str]  # hidden, but among them
+
+
+def compare(html, draw):
+    drawn, undrawn, shown = (
+        {word for word in words(text) if ":" not in word} for text in (*draw(html), read_page(html).text)
+    )
+    return Comparison(drawn, undrawn - drawn, drawn - shown, (undrawn - drawn) & shown)
