@@ -61,6 +61,8 @@ class Reading(NamedTuple):
     tokenizer_version: int | None = None
     delivered_as: Outcome | None = None
     sender_name: str = ""  # the display name in From, cut short. For display only: anyone can write any name
+    # Words of its HTML that are hidden, or may be. They count only towards spam, and are never stored.
+    unseen: tuple[str, ...] = ()
 
 
 class Lesson(NamedTuple):

@@ -7,19 +7,20 @@ STYLES = """
 display:none | display:block | display:inline | display:table-column | display:table-column-group
 DISPLAY : None | displ\\61y:n\\6f ne | display:/* a */none | display:none;display:bogus | dis/**/play:none
 display:none!important;display:block | font-family:"a;display:none" | mso-hide:all | display:inline-block
-visibility:hidden | visibility:visible | visibility:collapse | content-visibility:hidden
-opacity:0 | opacity:.01 | opacity:0% | opacity:.9 | opacity:calc(1 - 1) | filter:opacity(0) | filter:grayscale(1)
-font-size:0 | font-size:14px | font-size:1px | font-size:5% | font-size:1.1em | font-size:0.01rem | font-size:12
-font-size:calc(20px - 20px) | font-size:calc(2px + 12px) | font-size:min(0px,2em) | font-size:clamp(12px,1vw,20px)
-font:0/0 a | font:bold 13px/1.5 Arial | font:0 | font-size:0;font-size:-1px | font-size:small | zoom:.01
-color:#fff | color:black | color:snow | color:navy | color:rgb(100%,100%,100%) | color:hsl(0 0% 100%)
-color:transparent | color:rgba(0,0,0,0) | color:#0000 | color:ffffff | color:inherit | color:#fff;color:nonsense
-background:#000 | background:#fff | background-color:navy | background:#003;color:#fff | background:currentcolor
-background:linear-gradient(#000,#000) | background:linear-gradient(to right,#036,#069);color:white
-background:url(a.png);color:#fff | background:#000 url(a.png) no-repeat;color:#fff | background:none
--webkit-text-fill-color:transparent | --a:none;display:var(--a) | color:var(--paper) | color:var(--ink,#000)
-font-size:var(--missing,0px) | height:0;overflow:hidden | max-height:0;overflow:hidden | width:0;overflow:hidden
-overflow:hidden | max-height:0;overflow-y:clip | max-height:900px;overflow:hidden | line-height:0;overflow:hidden
+visibility:hidden | visibility:visible | visibility:collapse | content-visibility:hidden | opacity:0
+opacity:.01 | opacity:0% | opacity:.9 | opacity:calc(1 - 1) | filter:opacity(0) | filter:grayscale(1)
+font-size:0 | font-size:14px | font-size:1px | font-size:5% | font-size:1.1em | font-size:0.01rem
+font-size:12 | font-size:calc(20px - 20px) | font-size:calc(2px + 12px) | font-size:min(0px,2em)
+font-size:clamp(12px,1vw,20px) | font:0/0 a | font:bold 13px/1.5 Arial | font:0 | font-size:0;font-size:-1px
+font-size:small | zoom:.01 | color:#fff | color:black | color:snow | color:navy | color:rgb(100%,100%,100%)
+color:hsl(0 0% 100%) | color:transparent | color:rgba(0,0,0,0) | color:#0000 | color:ffffff | color:inherit
+color:#fff;color:nonsense | background:#000 | background:#fff | background-color:navy
+background:#003;color:#fff | background:currentcolor | background:linear-gradient(#000,#000)
+background:linear-gradient(to right,#036,#069);color:white | background:url(a.png);color:#fff
+background:#000 url(a.png) no-repeat;color:#fff | background:none | -webkit-text-fill-color:transparent
+--a:none;display:var(--a) | color:var(--paper) | color:var(--ink,#000) | font-size:var(--missing,0px)
+height:0;overflow:hidden | max-height:0;overflow:hidden | width:0;overflow:hidden | overflow:hidden
+max-height:0;overflow-y:clip | max-height:900px;overflow:hidden | line-height:0;overflow:hidden
 position:absolute;left:-9999px | position:relative;top:-200em | position:relative;left:2px | left:-9999px
 position:absolute;clip:rect(0,0,0,0) | margin-left:-5000px;width:300px | margin:0 auto | margin:4px 0 0 8px
 text-indent:-9999px;white-space:nowrap | transform:scale(0) | transform:translateX(-200vw) | scale:0

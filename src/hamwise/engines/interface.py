@@ -1,11 +1,11 @@
 """What every engine offers, and what it is given. `tests/engines/test_contract.py` holds each to this."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from hamwise.engines.chain import Chain
-from hamwise.values import Clue, Histogram, TokenGroups
+from hamwise.values import Clue, Histogram, Reading, TokenGroups
 
 
 class TokenEvidence(Protocol):
@@ -40,6 +40,10 @@ class Engine(Protocol):
 
     def chain(self, groups: TokenGroups, site: Evidence, personal: Evidence | None) -> Chain:
         """Return the ratios for a message, from the site's model and the user's layer if there is one."""
+
+    def with_unseen(self, chain: Chain, reading: Reading, models: Sequence[Evidence]) -> Chain:
+        """Return the chain with what `reading.unseen` says for spam, if the engine weighs those words."""
+        return chain
 
     def absent_clues(self, groups: TokenGroups, site: Evidence) -> Iterable[Clue]:
         """Return the strongest of the clues that the chain sums under `chain.ABSENT`, if it has any."""

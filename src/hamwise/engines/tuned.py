@@ -1,12 +1,14 @@
 """The default engine's verdict: each token's log-ratio is a weight that `engines.arow` has learned."""
 
+from collections.abc import Sequence
 from itertools import repeat
 from operator import add, mul
 
 from hamwise.engines.arow import BODY, HEADER, SOLO_TOKENS, inputs
 from hamwise.engines.chain import Chain
 from hamwise.engines.interface import Engine, Evidence
-from hamwise.values import TokenGroups, every_token
+from hamwise.engines.unseen_words import UNSEEN, unseen_margin
+from hamwise.values import Reading, TokenGroups, every_token
 
 SLOPE = 7.0  # log-odds for each unit of margin, fitted on real mail
 # With few lessons of a class, its new mail looks like the other class. This leans back towards it.
@@ -39,6 +41,12 @@ class TunedEngine(Engine):
                 adjustments["your lessons overrule the site's"] = -margin * min(1.0, max(0.0, say))
         named = {what: -SLOPE * amount for what, amount in adjustments.items() if amount}
         return Chain(every_token(groups), log_ratios, named)
+
+    def with_unseen(self, chain: Chain, reading: Reading, models: Sequence[Evidence]) -> Chain:
+        means = [sum([model.tokens.mean.get(word, 0.0) for model in models]) for word in reading.unseen]
+        if not (added := unseen_margin(means, reading.groups, chain.log_odds(0.5) / SLOPE)):
+            return chain
+        return chain._replace(adjustments={**chain.adjustments, UNSEEN: -SLOPE * added})
 
 
 def _weigh(groups: TokenGroups, model: Evidence) -> tuple[list[float], list[float]]:

@@ -85,7 +85,12 @@ class Judge:
         return rulings(self._site.sql, self._lists_of, readings, self._settings.lists)
 
     def _chain(self, reading: Reading) -> Chain:
-        return self._engine.chain(reading.groups, self._site, self._personal)
+        chain = self._engine.chain(reading.groups, self._site, self._personal)
+        if not reading.unseen:
+            return chain
+        for model in self._models:
+            model.tokens.load_means(reading.unseen)
+        return self._engine.with_unseen(chain, reading, self._models)
 
     def _verdict(self, reading: Reading, chain: Chain) -> Verdict:
         log_odds, lessons = chain.log_odds(self._settings.prior), self.lessons

@@ -6,7 +6,7 @@ from hamwise.mail.addresses import Address, addresses, sole_address
 from hamwise.mail.header import Header, split_message
 from hamwise.mail.identity import identity
 from hamwise.mail.mime import parse, unwrap
-from hamwise.tokens import tokenize
+from hamwise.tokens import tokens_and_unseen_words
 from hamwise.values import Reading
 
 Message = bytes | str | Reading
@@ -36,14 +36,16 @@ def read(message: Message) -> Reading:
     parsed = parse(raw)
     header = parsed.header if raw is outer else split_message(outer, 0, len(outer))[0]
     senders = _senders(header, parsed.charset)
+    groups, unseen = tokens_and_unseen_words(parsed)
     return Reading(
         identity(raw, (parsed.header, parsed.body_start)),
-        tokenize(parsed),
+        groups,
         tuple([sender.address for sender in senders if sender.address]),
         parsed.header.subject(parsed.charset)[:_MAX_SUBJECT_CHARS],
         tuple(header.every(b"authentication-results")[:_MAX_AUTH_RESULTS]),
         _from_fields(header),
         sender_name=senders[0].name[:_MAX_NAME_CHARS] if senders else "",
+        unseen=unseen,
     )
 
 

@@ -5,7 +5,7 @@ from itertools import filterfalse
 from hamwise.limits import MAX_GROUP_TOKENS, MAX_TOKEN_CHARS
 from hamwise.mail.domains import site_of
 from hamwise.mail.mime import Message
-from hamwise.tokens.body import body_tokens, part_tokens
+from hamwise.tokens.body import part_tokens, read_body
 from hamwise.tokens.route import hops, route_tokens
 from hamwise.tokens.sender import FROM_ADDRESS, sender_tokens, subject_tokens
 from hamwise.tokens.words import TOO_MANY, words
@@ -19,12 +19,17 @@ _MAX_SUBJECT_WORDS = 60  # a judgement; no honest subject has more
 
 def tokenize(message: Message) -> TokenGroups:
     """Return the tokens in groups: the sender and subject, the body, and the route. None is in two groups."""
+    return tokens_and_unseen_words(message)[0]
+
+
+def tokens_and_unseen_words(message: Message) -> tuple[TokenGroups, tuple[str, ...]]:
+    """Return what `tokenize` does, and the words that are only in text that the reader may not see."""
     header = message.header
     sender = next(iter(header.addresses(b"from", message.charset)), None)
     route = hops(header)
     subject = header.subject(message.charset)
     subject_words = words(subject)[:_MAX_SUBJECT_WORDS]
-    structure, text = body_tokens(message.parts, site_of(sender.domain) if sender else "")
+    structure, text, unseen, _ = read_body(message.parts, site_of(sender.domain) if sender else "")
     structure = _clean([*message.flaws, *part_tokens(message.parts), *structure])
     if len(structure) > _MAX_STRUCTURE:
         limits = [token for token in structure if token.startswith("limit:")]
@@ -36,7 +41,8 @@ def tokenize(message: Message) -> TokenGroups:
     relays = {site for hop in route for site in hop.sites}
     claims = sender_tokens(header, sender, relays) + subject_tokens(subject, subject_words)
     travel = filterfalse(body.__contains__, _clean(route_tokens(header, route)))  # both may name a limit
-    return tuple(_clean(claims)), tuple(body), tuple(travel)
+    unseen = [word for word in unseen if word not in body]
+    return (tuple(_clean(claims)), tuple(body), tuple(travel)), tuple(unseen[:MAX_GROUP_TOKENS])
 
 
 def sender_token(groups: TokenGroups) -> str | None:

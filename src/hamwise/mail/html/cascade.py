@@ -133,7 +133,7 @@ class Cascade:
             form = forms.get(tag) or self._form(element)
             if form.conditional:
                 form = self._variant(form, element)
-            if form.changes_look or look.backwards:
+            if form.changes_look or (form.is_block and (look.backwards or look.behind_blocks)):
                 if look not in form.looks:
                     form.looks[look] = styled(look, tag.name, form.style, self._budget)
                 look = form.looks[look]

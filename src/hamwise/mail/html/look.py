@@ -20,6 +20,8 @@ NOT_TEXT = "not text"  # a script, a title or the like, which nobody expects to 
 _SMALLEST_PIXELS = 2.5  # smaller letters are specks
 _LEAST_CONTRAST = 24  # summed over red, green and blue
 _LEAST_OPACITY = 0.05
+_LEAST_RELATIVE_PIXELS = 6  # Chromium draws no smaller letters for a size in `%` or `em`
+_RELATIVE = re.compile(r"[0-9.]++(?:%|em)")
 
 # What these hold is never drawn, whatever their style.
 _UNDRAWN = {
@@ -35,6 +37,7 @@ _LOOKS = frozenset((HAS_EFFECTS, HAS_VARIABLES)) | names(
     "background-color background-image color direction font-size text-fill-color text-shadow text-stroke "
     "text-stroke-width visibility"
 )
+_BLOCKIFYING = ("float", "position")
 _VARIABLE = re.compile(r"var\(\s*+(--[^\s,()]*+)\s*+(?:,((?:[^()]++|(?<!var)\([^()]*+\))*+))?\)")
 _MAX_SUBSTITUTIONS = 5  # rounds of variables within variables
 _MAX_SUBSTITUTED_CHARS = 1000
@@ -49,12 +52,14 @@ class Look:
     closed = ""  # the same, but a `summary` (in `details`) or a `text` (in `svg`) is shown
     invisible = False
     size = DEFAULT_FONT_SIZE
+    size_is_relative = True  # to the reader's own font size, which browsers keep from shrinking too far
     scale = 1.0  # from zoom and transforms
     opacity = 1.0
     colour = BLACK
     body_colour = BLACK  # tables go back to it in quirks mode
     fill: Colour | None = None  # `-webkit-text-fill-color`, which overrides `colour`
     background = WHITE
+    behind_blocks: Colour | None = None  # set if `background` is an inline's, which does not reach a block
     on_picture = False
     outlined = False  # a shadow or a stroke may show text that has no contrast
     right_to_left = False
@@ -100,10 +105,14 @@ def styled(parent: Look, name: str, style: Style, budget: Budget) -> Look:
         look.invisible = style["visibility"] in ("hidden", "collapse")
     if "font-size" in style and style["font-size"] not in INHERITING:
         look.size = pixels(style["font-size"], parent.size, parent.size)
+        look.size_is_relative = parent.size_is_relative and bool(_RELATIVE.fullmatch(style["font-size"]))
     if "color" in style:
         look.colour = _text_colour(style["color"], parent)
     if name == "body":
         look.body_colour = look.colour
+    if (look.backwards or look.behind_blocks) and is_block(name, style) and display != "inline-block":
+        look.background = look.behind_blocks or look.background
+        look.backwards, look.behind_blocks = False, None
     if "background-color" in style or "background-image" in style:
         _apply_background(look, style, display)
     if "text-fill-color" in style and (look.fill is parent.fill):
@@ -112,8 +121,6 @@ def styled(parent: Look, name: str, style: Style, budget: Budget) -> Look:
         look.outlined = style.get("text-shadow") != "none"
     if "direction" in style and style["direction"] not in INHERITING:
         look.right_to_left = style["direction"] == "rtl"
-    if look.backwards and is_block(name, style):
-        look.backwards = False
     if HAS_EFFECTS in style:
         budget.spend(20)
         _apply_effects(look, style, display)
@@ -136,7 +143,7 @@ def _hiding(look: Look) -> str:
         return POSITION
     if look.invisible:
         return DISPLAY
-    size = look.size * look.scale
+    size = look.scale * (_LEAST_RELATIVE_PIXELS if look.size_is_relative and look.size > 0.01 else look.size)
     if size < _SMALLEST_PIXELS:
         return SIZE
     if look.opacity < _LEAST_OPACITY:
@@ -172,6 +179,10 @@ def _apply_background(look: Look, style: Style, display: str) -> None:
             look.on_picture = look.on_picture and layer[3] < 1
     look.on_picture = look.on_picture or image == "url()"
     if style.get("background-clip") != "text":
+        if display == "inline" and background != look.background and style.keys().isdisjoint(_BLOCKIFYING):
+            look.behind_blocks = look.behind_blocks or look.background
+        elif display != "inline" and background != look.background:
+            look.behind_blocks = None
         look.background = background
     elif (ink := style.get("text-fill-color", look.colour)) and isinstance(ink, tuple):
         look.fill = painted(ink, background)  # the background shows only through the letters

@@ -1,0 +1,54 @@
+import pytest
+from support.mail import message
+
+from hamwise.engines.unseen_words import UNSEEN, unseen_margin
+from hamwise.filter.reading import read
+
+SPAM_WORDS = "jackpot voucher claim prize winner casino bonus lottery"
+HAM_WORDS = "agenda minutes kernel patch rehearsal review budget draft"
+DOUBTFUL = '<div style="clip-path:circle(90%)">{}</div>'
+HIDDEN = '<div style="display:none">{}</div>'
+
+
+def html(body, id="1"):
+    return message(body, id=id, headers="Content-Type: text/html\n")
+
+
+@pytest.fixture
+def taught(empty):
+    for number in range(12):
+        empty.learn(html(f"<p>{SPAM_WORDS} spam{number}", f"s{number}"), "spam")
+        empty.learn(html(f"<p>{HAM_WORDS} ham{number}", f"h{number}"), "ham")
+    return empty
+
+
+@pytest.mark.parametrize("style", [DOUBTFUL, HIDDEN])
+def test_unseen_good_words_do_not_pad_spam(taught, style):
+    padded = taught.classify(html(SPAM_WORDS + style.format(HAM_WORDS)))
+    assert padded.log_odds == taught.classify(html(SPAM_WORDS + style.format("unknown words"))).log_odds
+
+
+@pytest.mark.parametrize("style", [DOUBTFUL, HIDDEN])
+def test_unseen_spam_words_still_count(taught, style):
+    shown = taught.classify(html(SPAM_WORDS))
+    unseen = taught.explain(html(style.format(SPAM_WORDS)))
+    assert unseen.verdict.log_odds > 0.7 * shown.log_odds > 0
+    assert unseen.adjustments[UNSEEN] < 0
+
+
+def test_unseen_words_are_no_tokens():
+    reading = read(html("shown" + DOUBTFUL.format("shown perhaps")))
+    assert reading.unseen == ("perhaps",)
+    assert not any("perhaps" in group for group in reading.groups)
+
+
+@pytest.mark.parametrize("engine", ["bernoulli", "spamstamp"])
+def test_the_other_engines_leave_unseen_words_out(taught, engine):
+    spam, other = (html("hello" + HIDDEN.format(text)) for text in (SPAM_WORDS, "unknown words"))
+    assert taught.classify(spam, engine=engine).log_odds == taught.classify(other, engine=engine).log_odds
+
+
+def test_spam_words_among_more_good_ones_bring_a_message_to_even_odds_and_no_further():
+    means = [1.0] * 20 + [-1.0] * 40
+    assert unseen_margin(means, ((), (), ()), margin=-0.5) == 0.5
+    assert unseen_margin(means, ((), (), ()), margin=0.2) == 0
