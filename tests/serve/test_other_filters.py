@@ -48,7 +48,7 @@ def test_rspamds_own_bayes_is_taken_out_of_the_score():
 
 
 @contextmanager
-def shadow_run(home, their_milters=""):
+def shadow_run(home, version, their_milters=""):
     """Postfix and Dovecot, where the old filter's Sieve rule files what it has flagged."""
     need_root("Postfix")
     port, milter = free_port(), f"127.0.0.1:{free_port()}"
@@ -57,11 +57,14 @@ def shadow_run(home, their_milters=""):
         old_rule.write_text(
             'require "fileinto"; if header :is ["X-Spam-Flag", "X-Spam"] "yes" { fileinto "Junk"; }'
         )
-        more = f"plugin {{\n sieve_before2 = {old_rule}\n}}\n"
+        more = {
+            "2.3": f"plugin {{\n sieve_before2 = {old_rule}\n}}\n",
+            "2.4": f"sieve_script a-old {{\n type = before\n path = {old_rule}\n}}\n",
+        }[version]
         milters = f"smtpd_milters = {their_milters} {{ inet:{milter}, default_action=accept }}\n"
         with (
             serving(home, "--spamd", port, "--milter", milter, spamd=spamd, group=dovecot.GROUP),
-            dovecot.running(spamd, port, deliver="stamp-only.sieve", more=more) as mailboxes,
+            dovecot.running(spamd, port, version, "stamp-only.sieve", more) as mailboxes,
             postfix.running(milter, mailboxes.lmtp, milters) as smtp,
         ):
             yield smtp, mailboxes
@@ -76,6 +79,7 @@ def check_shadow_run(home, smtp, mailboxes, missed, flagged):
     [in_inbox], [in_junk] = (mailboxes.messages(user, folder) for folder in ("INBOX", "Junk"))
     assert stamps(in_inbox) == [b"spam"]
     assert len(stamps(in_junk)) == 1
+    assert all(copy.startswith(b"X-Hamwise") for copy in (in_inbox, in_junk))  # Dovecot's, not the milter's
     assert in_inbox.endswith(missed.partition(b"\n\n")[2])
     for sent, delivered in ((missed, in_inbox), (flagged, in_junk)):
         assert all(line in delivered for line in re.findall(rb"(?m)^X-Spam.*\n", sent))
@@ -93,13 +97,13 @@ def test_a_shadow_run_behind_spamassassin_stamps_and_learns_but_files_nothing(ho
     with other_filters.spamassassin() as spamassassin:
         missed, flagged = map(spamassassin.process, (numbered(clear_spam(), 1), LISTED + clear_ham()))
     assert (b"X-Spam-Status: No" in missed, b"X-Spam-Flag: YES" in flagged) == (True, True)
-    with shadow_run(home) as servers:
+    with shadow_run(home, "2.3") as servers:
         check_shadow_run(home, *servers, missed, flagged)
 
 
 def test_a_shadow_run_behind_rspamd_stamps_and_learns_but_files_nothing(home):
     with (
         other_filters.rspamd() as rspamd,
-        shadow_run(home, f"inet:127.0.0.1:{rspamd.milter_port},") as servers,
+        shadow_run(home, "2.4", f"inet:127.0.0.1:{rspamd.milter_port},") as servers,
     ):
         check_shadow_run(home, *servers, numbered(clear_spam(), 1), LISTED + clear_ham())
