@@ -25,7 +25,7 @@ import hamwise
 from hamwise import mailboxes
 from hamwise.filter import read
 from hamwise.filter.history import remember
-from hamwise.store import access
+from hamwise.store import access_keys
 
 SMALL, LARGE = 1_000, 100_000
 MAX_RATIO = 2.0
@@ -82,7 +82,9 @@ def fill(home: str, count: int) -> tuple[dict[str, str], dict[str, object]]:
         with spam_filter.history.using() as history:
             assert history.rows("SELECT count(*) FROM messages") == [(count,)]
         owners = {"administrator": "", "user": USERS[0]}
-        return {name: access.create(spam_filter.store, user, "")[0] for name, user in owners.items()}, halfway
+        return {
+            name: access_keys.create(spam_filter.store, user, "")[0] for name, user in owners.items()
+        }, halfway
 
 
 @contextmanager

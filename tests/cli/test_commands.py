@@ -12,6 +12,7 @@ from support.models import learned, outward, outward_of, tokens
 
 import hamwise
 from hamwise.cli.parser import build_parser
+from hamwise.formatting.token_kinds import describe
 
 VERDICT_KEYS = {"source", "id", "verdict", "reason", "probability", "log_odds", "engine"}
 
@@ -130,9 +131,8 @@ def test_explain_in_json_adds_up(home):
 def test_explain_shows_prior_clues_rest_and_whether_it_was_learned(home, trained):
     shown = said(home, "explain", "spam.eml", "--top", 3)
     clue = trained.explain(clear_spam()).clues[0]
-    assert re.search(
-        rf"{re.escape(clue.token)} +0\.\d+ +{clue.spam} +{clue.ham} +\|[█#]+ +[\d.,]+ : 1", shown
-    )
+    named = re.escape(describe(clue.token).text[:12])
+    assert re.search(rf"{named}.* 0\.\d+ +{clue.spam} +{clue.ham} +\|[█#]+ +[\d.,]+ : 1", shown)
     assert re.search(r"(?s)Verdict: spam.*the prior.*\d+ weaker clues.*was not learned", shown)
     trained.learn(clear_spam(), "spam")
     assert "was learned as spam" in said(home, "explain", "spam.eml")

@@ -7,7 +7,7 @@ from hamwise.admin import users
 from hamwise.errors import InputError
 from hamwise.filter import deliver
 from hamwise.filter.sender_lists import lists
-from hamwise.store import Model, access
+from hamwise.store import Model, access_keys
 
 
 def newsletter(issue):
@@ -90,7 +90,7 @@ def test_removal_takes_all_of_that_user_and_nothing_else(any_home):
         user = site.for_user(name)
         user.learn(mail.clear_spam(), "spam")
         lists.add(user, "block", ["offers.example"])
-        access.issue(site.store, access.create(site.store, name, "phone")[1], "session")
+        access_keys.issue(site.store, access_keys.create(site.store, name, "phone")[1], "session", 60)
         deliver(user, mail.clear_ham())
 
     with hamwise.open(any_home) as site:

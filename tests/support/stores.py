@@ -4,7 +4,7 @@ from contextlib import closing
 
 import hamwise
 from hamwise.settings import load_settings
-from hamwise.store import Model, access, open_store, owners, senders
+from hamwise.store import Model, access_keys, open_store, owners, senders
 
 PUT = "INSERT INTO histogram (model, spam, ham, tokens) VALUES (?, 0, 0, ?)"
 GET = "SELECT model, tokens FROM histogram ORDER BY model"
@@ -25,7 +25,7 @@ def contents(home):
         return {
             "lessons": [(user, lesson) for user in users for lesson in Model(sql, user).lessons],
             "senders": [listed for user in users for listed in senders.owned(sql, user)],
-            "access": access.every(sql),
+            "access": access_keys.every(sql),
         }
 
 

@@ -16,7 +16,7 @@ from hamwise.filter import deliver
 from hamwise.review import messages as review
 from hamwise.serve.counters import Counters
 from hamwise.serve.web import serve_http
-from hamwise.store import access
+from hamwise.store import access_keys
 
 PATIENCE = 60
 
@@ -38,6 +38,32 @@ class Answer(NamedTuple):
         return unescape(re.search(r'id="cause"[^>]*>(.*?)</p>', self.text)[1])
 
     @property
+    def notice(self):
+        return (found := re.search(r'id="notice"[^>]*>(.*?)</p>', self.text)) and unescape(found[1])
+
+    @property
+    def words(self):
+        """The text of the page's main part."""
+        main = re.search(r"(?s)<main.*</main>", self.text)[0]
+        return " ".join(unescape(re.sub(r"<[^>]*>", " ", main)).split())
+
+    @property
+    def totals(self):
+        """The figures at the top of the overview."""
+        return {
+            kind: int(n) for kind, n in re.findall(r'(?s)class="card" id="(\w+)">.*?<dd>(\d+)', self.text)
+        }
+
+    def form(self, label):
+        """The address and values that pressing the first button with this label would send."""
+        for action, inner in re.findall(r'(?s)<form[^>]* action="([^"]*)"[^>]*>(.*?)</form>', self.text):
+            for pressed, text in re.findall(r"(?s)(<button[^>]*>)(.*?)</button>", inner):
+                if re.sub(r"<[^>]*>", "", text).startswith(label):
+                    sent = "".join([*re.findall(r'<input type="hidden"[^>]*>', inner), pressed])
+                    return unescape(action), dict(re.findall(r'name="(\w+)" value="([^"]*)"', sent))
+        raise AssertionError(f"No button says {label!r}.")
+
+    @property
     def subjects(self):
         return [unescape(found) for found in re.findall(r'<a class="subject"[^>]*><bdi>(.*?)<', self.text)]
 
@@ -52,6 +78,13 @@ class Client:
     def __init__(self, port, **headers):
         self.port, self.url = port, f"http://127.0.0.1:{port}"
         self._headers = headers
+
+    def submit(self, path, form):
+        """Send a form and follow its redirect, with the cookie that carries the notice."""
+        sent = self.post(path, form)
+        assert sent.status == 303, sent.cause
+        cookies = f"{self._headers['Cookie']}; {sent.headers['set-cookie'].partition(';')[0]}"
+        return self.get(sent.headers["location"], Cookie=cookies)
 
     def ask(self, method, path, body=None, **headers):
         given = {k.replace("_", "-"): v for k, v in (self._headers | headers).items() if v is not None}
@@ -84,10 +117,10 @@ class Site:
         self.url = self.stranger.url
 
     def token(self, user=""):
-        return access.create(self.filter.store, user, "")[0]
+        return access_keys.create(self.filter.store, user, "")[0]
 
     def revoke(self, token):
-        access.revoke(self.filter.store, access.of_token(self.filter.store, token))
+        access_keys.revoke(self.filter.store, access_keys.with_secret(self.filter.store, token))
 
     def program(self, user=""):
         return self.stranger.bearing(self.token(user))
@@ -95,17 +128,16 @@ class Site:
     def person(self, user=""):
         return self.stranger.signed_in(self.token(user))
 
-    def deliver(self, raw, user=None):
+    def deliver(self, raw, user=None, **options):
         """The path of its page."""
-        id = deliver(self.filter, raw, user).verdict.id
+        id = deliver(self.filter, raw, user, **options).verdict.id
         [entry] = [entry for entry in remembered(self.filter) if (entry.id, entry.user) == (id, user or "")]
         return f"/messages/{entry.seq}"
 
 
 def remembered(spam_filter):
     """The newest first."""
-    with review.recent(spam_filter) as history:
-        return history.page("time", None, 10_000)
+    return list(review.every(spam_filter, review.Selection("time")))
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from hamwise.errors import StoreError
 from hamwise.filter.core import Filter
 from hamwise.settings import SETTINGS_FILE, Settings
-from hamwise.store import STORE_FILE, Database, Model, Transaction, history, owners, senders
+from hamwise.store import STORE_FILE, Database, Model, Transaction, history, open_store, owners, senders
 from hamwise.store.audit import Recount
 from hamwise.store.sqlite import HAS_SAFE_WAL, SQLite
 from hamwise.system import WINDOWS, shell_quote
@@ -31,8 +31,13 @@ class Finding(NamedTuple):
     message: str  # unless all is well, it says what to do
 
 
+def make_read_only(spam_filter: Filter) -> None:
+    """Keep a filter that has not been used yet from creating, upgrading or writing to its store."""
+    spam_filter.store = open_store(spam_filter.home, spam_filter.settings.store, read_only=True)
+
+
 def findings(spam_filter: Filter, command: Command) -> Iterator[Finding]:
-    """`spam_filter.store` must have been opened read-only."""
+    """Check the home and the store. Call `make_read_only` first."""
     yield from _permissions(spam_filter.home, spam_filter.settings)
     try:
         status = spam_filter.status()
@@ -120,8 +125,9 @@ def _history(path: str) -> Iterator[Finding]:
         try:
             with closing(SQLite(path, history.SCHEMA, read_only=True)) as database:
                 _check_integrity(database)
-        except StoreError:
-            yield Finding("history", "warning", f"{path} cannot be used. Delete it: it holds no lessons.")
+        except StoreError as error:
+            if "older format" not in str(error):  # that is no fault: the next delivery upgrades it
+                yield Finding("history", "warning", f"{path} cannot be used. Delete it: it holds no lessons.")
 
 
 def _sqlite_version() -> Iterator[Finding]:

@@ -36,7 +36,7 @@ def _demo(args: argparse.Namespace) -> None:
             report(args, verdict_record(verdict, source), line)
         if not args.json:
             tell("\n3. hamwise explain, on the first of them:\n")
-            show(args, spam_filter, readings[0][0], spam_filter.explain(readings[0][0], top=8))
+            show(args, spam_filter, readings[0][0], top=6)
     tell(f"\nThe sample mail is in {SAMPLE}\nNow try your own: hamwise train ~/Maildir")
 
 

@@ -14,7 +14,6 @@ from hamwise.imap.health import account_health
 from hamwise.serve.counters import FrontEnd
 from hamwise.serve.probe import probe
 from hamwise.settings import SETTINGS_FILE, Settings
-from hamwise.store import open_store
 
 
 def define_doctor(parser: argparse.ArgumentParser) -> None:
@@ -40,7 +39,7 @@ def _findings(args: argparse.Namespace) -> Iterator[Finding]:
     yield Finding(
         "settings", "ok", f"{path} is valid." if os.path.exists(path) else "The defaults are in use."
     )
-    spam_filter.store = open_store(spam_filter.home, spam_filter.settings.store, read_only=True)
+    checkup.make_read_only(spam_filter)
     with spam_filter:
         yield from checkup.findings(spam_filter, partial(command, args))
         yield from _listeners(spam_filter.settings)

@@ -9,14 +9,23 @@ from hamwise.cli.output import report
 from hamwise.cli.parser import whole_number
 from hamwise.cli.status import missing_lines
 from hamwise.filter import Filter, read
-from hamwise.formatting.explanation_steps import odds, percent, ratio, steps
+from hamwise.formatting.explanation_steps import (
+    DECIDED_BY,
+    EVERY_CLUE,
+    Step,
+    odds,
+    percent,
+    ratio,
+    ratio_note,
+    steps,
+)
 from hamwise.formatting.json_records import explanation_record
-from hamwise.values import LIST_KINDS, Explanation, Reading, printable
+from hamwise.values import Reading, printable
 
 if TYPE_CHECKING:
     from rich.table import Table
 
-_BAR = 6  # characters on each side
+_BAR = 6  # the length of the longest bar, in characters
 _COLOURS = {"spam": "red", "ham": "green", "unsure": "yellow"}
 
 
@@ -33,15 +42,18 @@ def _explain(args: argparse.Namespace) -> None:
     with opened(args) as spam_filter:
         for at, (raw, source) in enumerate(messages([] if args.path is None else [args.path])):
             reading = read(raw)
-            explanation = spam_filter.explain(reading, engine=args.engine, top=args.top)
             if args.json:
+                explanation = spam_filter.explain(reading, engine=args.engine, top=args.top)
                 report(args, explanation_record(explanation, source))
             else:
                 print(end="\n" if at else "")
-                show(args, spam_filter, reading, explanation)
+                show(args, spam_filter, reading, args.top, args.engine)
 
 
-def show(args: argparse.Namespace, spam_filter: Filter, reading: Reading, explanation: Explanation) -> None:
+def show(
+    args: argparse.Namespace, spam_filter: Filter, reading: Reading, top: int, engine: str | None = None
+) -> None:
+    """Print a message's verdict, and the chain behind it with its `top` strongest clues."""
     from rich.console import Console
     from rich.text import Text
 
@@ -50,16 +62,18 @@ def show(args: argparse.Namespace, spam_filter: Filter, reading: Reading, explan
             raise BrokenPipeError  # rich would exit without a word
 
     console = Output(markup=False, emoji=False, highlight=False)
+    explanation = spam_filter.explain(reading, engine=engine, top=EVERY_CLUE)
     verdict = explanation.verdict
     for field, value in (("From:   ", ", ".join(reading.senders)), ("Subject:", reading.subject)):
         if value:
             console.print(printable(f"{field} {value}"), no_wrap=True, overflow="ellipsis")
     label = (verdict.label, f"bold {_COLOURS[verdict.label]}")
-    by = f" by the {verdict.reason} list; to the model" if verdict.reason in LIST_KINDS else ""
+    by = f" ({DECIDED_BY[verdict.reason]}); to the model" if verdict.reason in DECIDED_BY else ""
     console.print(Text.assemble("Verdict: ", label, f"{by}, {percent(verdict.log_odds)} likely to be spam\n"))
-    console.print(_table(explanation, "#" if console.options.ascii_only else "█"))
+    console.print(_table(steps(explanation, top), "#" if console.options.ascii_only else "█"))
     notes = [
-        "A ratio is P(clue | ham) / P(clue | spam): below 1 it speaks for spam.",
+        ratio_note(verdict.engine),
+        "Spam and Ham count the lessons that have the clue.",
         f"Engine {verdict.engine}; spam from {percent(verdict.cutoff)}. "
         + (
             f"This message was learned as {explanation.learned}."
@@ -72,7 +86,7 @@ def show(args: argparse.Namespace, spam_filter: Filter, reading: Reading, explan
     console.print("\n" + "\n".join(map(printable, notes)), style="dim", soft_wrap=True)
 
 
-def _table(explanation: Explanation, block: str) -> "Table":
+def _table(taken: list[Step], block: str) -> "Table":
     from rich.table import Table
     from rich.text import Text
 
@@ -82,12 +96,13 @@ def _table(explanation: Explanation, block: str) -> "Table":
         table.add_column(heading, justify="right", no_wrap=True)
     table.add_column(f"{'ham':>{_BAR}}|spam", no_wrap=True)
     table.add_column("Spam : ham", justify="right", no_wrap=True)
-    longest = max((abs(clue.log_ratio) for clue in explanation.clues), default=0) or 1
-    for step in steps(explanation):
+    longest = max((abs(step.log_ratio) for step in taken), default=0) or 1
+    for step in taken:
         bar = block * min(_BAR, math.ceil(_BAR * abs(step.log_ratio) / longest - 0.01))
         left, right = (bar, "") if step.log_ratio > 0 else ("", bar)
+        examples = f": {', '.join(step.examples)}" if step.examples else ""
         table.add_row(
-            Text(printable(step.name), style="" if step.clue else "italic"),
+            Text(printable(step.name + examples), style="" if step.clue else "italic"),
             ratio(step.log_ratio),
             *((f"{step.clue.spam:,}", f"{step.clue.ham:,}") if step.clue else ("", "")),
             Text.assemble((f"{left:>{_BAR}}", "green"), "|", (f"{right:<{_BAR}}", "red")),

@@ -6,13 +6,12 @@ import sys
 import threading
 import webbrowser
 
-from hamwise.admin.access_keys import filter_for
+from hamwise.admin import access_keys
 from hamwise.cli.opening import opened
 from hamwise.cli.output import inform, report
 from hamwise.filter import Filter
 from hamwise.serve.foreground import serve_until_stopped
 from hamwise.serve.web import check_http
-from hamwise.store import access
 
 
 def define_review(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +22,6 @@ def define_review(parser: argparse.ArgumentParser) -> None:
 def _review(args: argparse.Namespace) -> None:
     check_http()
     with opened(args) as spam_filter:
-        filter_for(spam_filter, spam_filter.user)
         spam_filter.refit_in_background()
         with socket.create_server(("127.0.0.1", 0)) as listener:
             _serve(args, spam_filter, listener)
@@ -32,14 +30,14 @@ def _review(args: argparse.Namespace) -> None:
 
 def _serve(args: argparse.Namespace, spam_filter: Filter, listener: socket.socket) -> None:
     # Nobody learns this access key. It is there to be revoked, which ends the session with the command.
-    _, key = access.create(spam_filter.store, spam_filter.user, "hamwise review")
+    _, key = access_keys.create(spam_filter, "hamwise review")
 
     def announce() -> None:
-        code = access.issue(spam_filter.store, key, "code")
+        code = access_keys.make_code(spam_filter, key)
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/sign-in?code={code}"
         report(args, {"url": url}, url)
         sys.stdout.flush()
-        minutes = access.LIFETIMES["code"] // 60
+        minutes = access_keys.CODE_SECONDS // 60
         inform(f"This link signs you in once, within {minutes} minutes. Press Ctrl+C to stop.")
         if not args.no_browser:  # in a thread, as a text browser does not return until it is closed
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
@@ -47,4 +45,4 @@ def _serve(args: argparse.Namespace, spam_filter: Filter, listener: socket.socke
     try:
         serve_until_stopped(spam_filter, [listener], announce)
     finally:
-        access.revoke(spam_filter.store, key)
+        access_keys.revoke(spam_filter, key)

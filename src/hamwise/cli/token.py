@@ -1,13 +1,13 @@
-"""`hamwise token`: access to the review page and the HTTP API."""
+"""`hamwise token`: manage the access keys for the review page and the HTTP API."""
 
 import argparse
 
-from hamwise.admin.access_keys import filter_for
+from hamwise.admin import access_keys
+from hamwise.admin.access_keys import AccessKey
 from hamwise.cli.output import inform, report, when
 from hamwise.cli.parser import add_action
 from hamwise.errors import InputError, UsageError
 from hamwise.filter import Filter
-from hamwise.store import access
 
 _MAX_NOTE_CHARS = 200
 
@@ -28,8 +28,7 @@ def _create(args: argparse.Namespace) -> None:
     if len(args.note) > _MAX_NOTE_CHARS or not args.note.isprintable():
         raise UsageError(f"The note must be one line of at most {_MAX_NOTE_CHARS} characters.")
     with Filter(args.home, args.user) as spam_filter:
-        owner = filter_for(spam_filter, spam_filter.user).user
-        secret, made = access.create(spam_filter.store, owner, args.note)
+        secret, made = access_keys.create(spam_filter, args.note)
     report(args, {"token": secret, **_record(made)}, secret)
     if not args.json:
         inform(f"Made token {made.id} for {_owner(made)}. Keep it now: it cannot be shown again.")
@@ -37,35 +36,31 @@ def _create(args: argparse.Namespace) -> None:
 
 def _list(args: argparse.Namespace) -> None:
     with Filter(args.home, args.user) as spam_filter:
-        tokens = _visible(spam_filter)
-    width = max((len(_owner(token)) for token in tokens), default=0)
-    if not tokens:
+        keys = access_keys.listed(spam_filter)
+    width = max((len(_owner(key)) for key in keys), default=0)
+    if not keys:
         inform("There are no tokens. `hamwise token create` makes one.")
     elif not args.json:
         print(f"{'Id':<12}  {'Made':<16}  {'For':<{width}}  Note")
-    for token in tokens:
-        line = f"{token.id}  {when(token.time)}  {_owner(token):<{width}}  {token.note}"
-        report(args, _record(token), line.rstrip())
+    for key in keys:
+        line = f"{key.id}  {when(key.time)}  {_owner(key):<{width}}  {key.note}"
+        report(args, _record(key), line.rstrip())
 
 
 def _revoke(args: argparse.Namespace) -> None:
     with Filter(args.home, args.user) as spam_filter:
-        # Whoever has found a leaked token has no id for it. What was typed is never repeated.
-        leaked = access.of_token(spam_filter.store, args.id.strip())
-        found = [t for t in _visible(spam_filter) if t.id == args.id.strip().lower() or t == leaked]
+        # The secret itself is accepted too, for whoever finds a leaked one. So no error repeats it.
+        leaked = access_keys.find(spam_filter, args.id)
+        found = [k for k in access_keys.listed(spam_filter) if k.id == args.id.strip().lower() or k == leaked]
         if not found:
             raise InputError("No token has that id. `hamwise token list` shows them.")
-        access.revoke(spam_filter.store, found[0])
+        access_keys.revoke(spam_filter, found[0])
     report(args, _record(found[0]), f"Revoked token {found[0].id}, and ended its sessions.")
 
 
-def _visible(spam_filter: Filter) -> list[access.Access]:
-    return [token for token in access.listed(spam_filter.store) if spam_filter.user in ("", token.owner)]
+def _owner(key: AccessKey) -> str:
+    return key.owner or "an administrator"
 
 
-def _owner(token: access.Access) -> str:
-    return token.owner or "an administrator"
-
-
-def _record(token: access.Access) -> dict[str, object]:
-    return {"id": token.id, "user": token.owner, "note": token.note, "time": token.time}
+def _record(key: AccessKey) -> dict[str, object]:
+    return {"id": key.id, "user": key.owner, "note": key.note, "time": key.time}

@@ -1,4 +1,4 @@
-"""Remember verdicts for the review page. The history gives way to the mail: it never holds any up."""
+"""Record verdicts in the history, for the review page. This never fails or holds up a delivery."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -11,20 +11,20 @@ from hamwise.store.history import GROUP, History, Row, to_row
 from hamwise.tokens import TOKENIZER_VERSION
 from hamwise.values import Reading, Verdict
 
-_LISTED = -1e9  # a sender list leaves no doubt
+_NO_DOUBT = -1e9  # for a verdict that the model did not decide, such as one from a sender list
 _MAX_WAITING = 5000  # ten seconds of a busy worker's mail; past it the oldest go unrecorded
-_GATHER_SECONDS = 0.1
+_GATHER_SECONDS = 0.1  # between a service's writes; a judgement
 _EXPIRE_EVERY = 600  # rounds of gathering: a minute
 
 
 def remember(spam_filter: Filter, reading: Reading, verdict: Verdict, source: str) -> None:
-    """Never raises. `source` is `filter`, `spamd`, `milter`, `http` or `watch:ACCOUNT`."""
+    """Record a verdict, or silently fail to. `source` names the front end: `milter`, `watch:ACCOUNT`."""
     history = spam_filter.history
     with suppress(Exception):
         if not history.days:
             history.expire()
             return
-        doubt = _LISTED
+        doubt = _NO_DOUBT
         if verdict.reason in ("model", "untrained"):
             ham_cutoff = -log_r0(spam_filter.settings.ham_cutoff)
             doubt = min(verdict.cutoff - verdict.log_odds, verdict.log_odds - ham_cutoff)
@@ -37,7 +37,7 @@ def remember(spam_filter: Filter, reading: Reading, verdict: Verdict, source: st
 
 @contextmanager
 def remembering_in_background(spam_filter: Filter) -> Iterator[None]:
-    """For a service: verdicts are queued, and a thread writes them several at a time."""
+    """Queue the verdicts of a service, and write them several at a time in a thread."""
     import logging
     import threading
 

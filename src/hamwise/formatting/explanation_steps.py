@@ -3,33 +3,87 @@
 import math
 from typing import NamedTuple
 
-from hamwise.engines.chain import probability
+from hamwise.engines.chain import ABSENT, probability
+from hamwise.formatting.token_kinds import Topic, describe
 from hamwise.values import Clue, Explanation
+
+EVERY_CLUE = 10**6  # a `top` for `Filter.explain` that no message reaches
+
+# The reasons of a verdict that its clues did not decide.
+DECIDED_BY = {
+    "allow": "allowed sender",
+    "block": "blocked sender",
+    "correspondent": "you wrote to them",
+    "digest": "hamwise's own digest",
+}
+
+_EXAMPLES = 3  # of the weaker words, to name beside their sum
+_TOPICS: dict[Topic, str] = {
+    "words": "in the words",
+    "links": "in the links",
+    "sender": "about the sender",
+    "route": "about its route",
+    "layout": "in the layout",
+}
 
 
 class Step(NamedTuple):
-    name: str
+    """One line of an explanation: a clue, a sum of weaker clues, the prior or an adjustment."""
+
+    name: str  # in plain words
     log_ratio: float
-    log_odds: float  # for spam, once this step is taken
-    clue: Clue | None
+    clue: Clue | None = None
+    examples: tuple[str, ...] = ()  # for a sum: the tokens that do most to push it its way
+    log_odds: float = 0.0  # for spam, once this step is taken
 
 
-def steps(explanation: Explanation) -> list[Step]:
-    links: list[tuple[str, float, Clue | None]] = [("the prior", explanation.log_r0, None)]
-    links += [(c.token if c.present else f"{c.token} (absent)", c.log_ratio, c) for c in explanation.clues]
-    if explanation.rest:
-        weaker = explanation.log_rest - math.fsum(explanation.adjustments.values())
-        links.append((f"{explanation.rest:,} weaker clue{'s' * (explanation.rest != 1)}", weaker, None))
-    links += [(what, log_ratio, None) for what, log_ratio in explanation.adjustments.items()]
+def steps(explanation: Explanation, top: int) -> list[Step]:
+    """List the prior, the `top` strongest clues, the other clues summed by topic, and the adjustments.
+
+    The explanation must have been made with `top=EVERY_CLUE`.
+    """
+    strongest, weaker = explanation.clues[:top], explanation.clues[top:]
+    adjustments = dict(explanation.adjustments)
+    if absent := [clue.log_ratio for clue in weaker if not clue.present]:
+        adjustments[ABSENT] += math.fsum(absent)
+    found = [
+        Step("the prior", explanation.log_r0),
+        *(Step(_name(clue), clue.log_ratio, clue) for clue in strongest),
+        *_sums([clue for clue in weaker if clue.present]),
+        *(Step(name, log_ratio) for name, log_ratio in adjustments.items()),
+    ]
     taken, log_odds = [], 0.0
-    for name, log_ratio, clue in links:
-        log_odds -= log_ratio
-        taken.append(Step(name, log_ratio, log_odds, clue))
+    for step in found:
+        log_odds -= step.log_ratio
+        taken.append(step._replace(log_odds=log_odds))
     return taken
 
 
+def ratio_note(engine: str) -> str:
+    """Say how to read a ratio. Only the counting engines work it out from the counts beside it."""
+    made = "is learned from the lessons" if engine == "tuned" else "is P(clue | ham) / P(clue | spam)"
+    return f"A ratio {made}. Below 1 it speaks for spam, and above 1 for ham."
+
+
+def _name(clue: Clue) -> str:
+    return ("" if clue.present else "missing: ") + describe(clue.token).text
+
+
+def _sums(clues: list[Clue]) -> list[Step]:
+    by_topic: dict[Topic, list[Clue]] = {}
+    for clue in clues:
+        by_topic.setdefault(describe(clue.token).topic, []).append(clue)
+    sums = []
+    for topic, found in by_topic.items():
+        total = math.fsum(clue.log_ratio for clue in found)
+        examples = [clue.token for clue in found if clue.log_ratio * total > 0 and ":" not in clue.token]
+        name = f"{len(found):,} weaker clue{'s' * (len(found) != 1)} {_TOPICS[topic]}"
+        sums.append(Step(name, total, examples=tuple(examples[:_EXAMPLES])))
+    return sorted(sums, key=lambda step: -abs(step.log_ratio))
+
+
 def ratio(log_ratio: float) -> str:
-    """Three figures, at any size: `exp` alone would overflow."""
+    """Write a ratio with three significant digits. It may be too large for `exp`."""
     exponent, rest = divmod(log_ratio / math.log(10), 1)
     if not -3 <= exponent < 6:
         return f"{min(10**rest, 9.9):.1f}e{exponent:.0f}"
@@ -38,10 +92,19 @@ def ratio(log_ratio: float) -> str:
 
 
 def odds(log_odds: float) -> str:
-    """Spam to ham."""
+    """Write the odds of spam to ham, as in `12 : 1`."""
     return f"{ratio(log_odds)} : 1" if log_odds >= 0 else f"1 : {ratio(-log_odds)}"
 
 
 def percent(log_odds: float) -> str:
+    """Write the probability of spam, never rounded to certainty."""
     share = probability(log_odds)
     return "over 99.99%" if share > 0.9999 else "under 0.01%" if share < 0.0001 else f"{share:.2%}"
+
+
+def score(reason: str, log_odds: float) -> str:
+    """Say in a word or two what stands behind a verdict, for a list of messages."""
+    if reason != "model":
+        return DECIDED_BY.get(reason, reason)
+    share = probability(log_odds)
+    return (">99.9%" if share > 0.999 else "<0.1%" if share < 0.001 else f"{share:.1%}") + " spam"

@@ -1,101 +1,117 @@
-"""Look over recent mail, and correct it, as one user or as the site."""
+"""List recent mail and mark it, as one user or as the site."""
 
+import copy
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import NamedTuple
 
-from hamwise.filter.core import Filter
-from hamwise.store.recent import Entry, Recent
+from hamwise.filter import Filter
+from hamwise.review.catch_up import catch_up
+from hamwise.store import Model, activity
+from hamwise.store.recent import Entry, Recent, Selection
 from hamwise.store.watch import Place
-from hamwise.values import Batch, Change, Label, Reading, Verdict
+from hamwise.values import Change, Label, Reading, Verdict
 
-_NOTE = "review page"  # never the subject: the ledger outlasts the history
-_WATCHED = "watch:"
+__all__ = ["Entry", "Reviewed", "Selection"]
+
+_NOTE = "review page"  # never the subject, because the ledger outlasts the history
+_STREAMED = 500  # messages read in one query by `every`
 
 
 class Reviewed(NamedTuple):
-    """A message of the history, with what the reviewer has made of it."""
+    """A message of the history, with what the ledger now says of it."""
 
     entry: Entry
-    learned: Label | None  # in the reviewer's ledger, by whatever means
-    batch: int | None  # that undoes the reviewer's last mark
-    now: Verdict | None  # for one that was learned
-
-    @property
-    def is_watched(self) -> bool:
-        return self.entry.source.startswith(_WATCHED)
+    marked: Label | None  # its label in the reviewer's own ledger, however it was taught
+    batch: int | None  # the batch that taught it there, if that taught nothing else
+    now: Verdict | None  # the present verdict, if anyone has taught it
 
 
 @contextmanager
-def recent(spam_filter: Filter, *, write: bool = False) -> Iterator[Recent]:
-    """Not for a history that is turned off, which this would create."""
-    spam_filter.history.expire()
-    with spam_filter.history.using(write=write) as transaction:
+def recent(spam_filter: Filter) -> Iterator[Recent]:
+    """Open the history, up to date. Check `history.days` first: this would create one that is turned off."""
+    catch_up(spam_filter)
+    with spam_filter.history.using() as transaction:
         yield Recent(transaction, spam_filter.user)
 
 
+def page(
+    spam_filter: Filter, selection: Selection, after: tuple[float, int] | None, limit: int
+) -> list[Reviewed]:
+    """List one page of messages. `Recent.page` describes the arguments."""
+    if not spam_filter.history.days:
+        return []
+    with recent(spam_filter) as history:
+        return _reviewed(spam_filter, history, history.page(selection, after, limit))
+
+
+def every(spam_filter: Filter, selection: Selection) -> Iterator[Entry]:
+    """Yield all the selected messages. No transaction stays open while the caller waits, as on a pager."""
+    catch_up(spam_filter)
+    after = None
+    while True:
+        with spam_filter.history.using() as transaction:
+            entries = Recent(transaction, spam_filter.user).page(selection, after, _STREAMED)
+        yield from entries
+        if len(entries) < _STREAMED:
+            return
+        after = getattr(entries[-1], selection.order), entries[-1].seq
+
+
+def one(spam_filter: Filter, seq: int) -> tuple[Reviewed, Reading] | None:
+    """Find a message by its number. Another user's is not found."""
+    if spam_filter.history.days:
+        with recent(spam_filter) as history:
+            if entry := history.get(seq):
+                return _reviewed(spam_filter, history, [entry])[0], history.reading(entry)
+    return None
+
+
+def users(spam_filter: Filter, limit: int) -> list[str]:
+    """Name the users who have lessons or recent mail, for an administrator to choose from."""
+    with spam_filter.store.reading() as transaction:
+        names = set(filter(None, activity.change_numbers(transaction)))
+    if spam_filter.history.days:
+        with spam_filter.history.using() as transaction:
+            names.update(Recent(transaction, spam_filter.user).users(limit))
+    return sorted(names)[:limit]
+
+
 def judge_of(spam_filter: Filter, entry: Entry) -> Filter:
-    """An administrator sees a message as its recipient's model does. A user stays that user."""
-    return spam_filter if spam_filter.user else spam_filter.for_user(entry.user)
-
-
-def reviewed(spam_filter: Filter, history: Recent, entries: list[Entry]) -> list[Reviewed]:
-    labels = _labels(spam_filter, entries)
-
-    def now(entry: Entry) -> Verdict:
-        return judge_of(spam_filter, entry).classify(history.reading(entry))
-
-    return [
-        Reviewed(entry, labels[entry.id], history.last_mark(entry), now(entry))
-        if entry.id in labels
-        else Reviewed(entry, None, None, None)
-        for entry in entries
-    ]
+    """Return the filter that judges a message: an administrator sees it as its recipient's model does."""
+    theirs = copy.copy(spam_filter) if spam_filter.user else spam_filter.for_user(entry.user)
+    for account in entry.accounts.splitlines()[:1]:  # which may trust a mail server of its own
+        theirs.settings = theirs.settings.for_account(account)
+    return theirs
 
 
 def mark(spam_filter: Filter, entry: Entry, reading: Reading, label: Label) -> Change:
-    """Teach the reviewer's own model: an administrator teaches the site, whoever the mail was for."""
-    recalled = reading._replace(tokenizer_version=entry.tokenizer_version, delivered_as=entry.label)
-    change = spam_filter.learn(recalled, label, note=_NOTE, origin="review")
-    with recent(spam_filter, write=True) as history:
-        history.mark(entry, change.batch)
-    _move(spam_filter, entry, label)
+    """Teach a message to the reviewer's own model, whoever the mail was for."""
+    change = spam_filter.learn(reading, label, note=_NOTE, origin="review")
+    file_as(spam_filter, entry, label)
     return change
 
 
-def marked(spam_filter: Filter, batches: list[Batch]) -> dict[int, Entry]:
-    """By batch, the message that it marked, for as long as the history has it."""
-    if not spam_filter.history.days:
-        return {}
-    with recent(spam_filter) as history:
-        return {batch.number: entry for batch in batches if (entry := history.marked_in(batch.number))}
-
-
-def undo(spam_filter: Filter, batch: int) -> Change:
-    """Any batch. If it was a mark, the message is doubtful again, and goes back to where it was filed."""
-    change = spam_filter.undo(batch)
-    if not spam_filter.history.days:
-        return change
-    with recent(spam_filter, write=True) as history:
-        if not (entry := history.marked_in(batch)):
-            return change
-        history.unmark(entry, batch)
-    if change.forgotten or change.relabelled:
-        delivered: Label = "spam" if entry.label == "spam" else "ham"
-        _move(spam_filter, entry, _labels(spam_filter, [entry]).get(entry.id, delivered))
-    return change
+def file_as(spam_filter: Filter, entry: Entry, label: Label) -> None:
+    """Have a message filed under this label in each watched account that has it."""
+    for account in entry.accounts.splitlines():
+        request_move(spam_filter, account, entry.id, label)
 
 
 def request_move(spam_filter: Filter, account: str, message_id: str, label: Label) -> None:
-    """Have the watcher move a message into or out of Junk. The move is no second lesson."""
+    """Ask the watcher to move a message into or out of Junk. The move is not a second lesson."""
     with closing(Place(spam_filter.home, account)) as place:
         place.request(message_id, label)
 
 
-def _move(spam_filter: Filter, entry: Entry, label: Label) -> None:
-    if entry.source.startswith(_WATCHED):
-        request_move(spam_filter, entry.source.removeprefix(_WATCHED), entry.id, label)
+def _reviewed(spam_filter: Filter, history: Recent, entries: list[Entry]) -> list[Reviewed]:
+    ids = [entry.id for entry in entries]
+    with spam_filter.store.reading() as transaction:
+        model = Model(transaction, spam_filter.model)
+        labels = model.lessons.labels(ids)
+        batches = activity.single_batches(transaction, model.id, list(labels))
 
+    def now(entry: Entry) -> Verdict | None:
+        return judge_of(spam_filter, entry).classify(history.reading(entry)) if entry.learned else None
 
-def _labels(spam_filter: Filter, entries: list[Entry]) -> dict[str, Label]:
-    return spam_filter.labels(entry.id for entry in entries)
+    return [Reviewed(entry, labels.get(entry.id), batches.get(entry.id), now(entry)) for entry in entries]

@@ -1,15 +1,15 @@
-"""The history as one person may see it. Every query follows an index, and reads no more than a page."""
+"""Read the history as one person may see it. Every list follows an index, and stops after one page."""
 
+import math
 from typing import Any, Literal, NamedTuple
 
 from hamwise.store.database import Transaction
-from hamwise.store.history import BETWEEN_FIELDS, searchable
+from hamwise.store.history import BETWEEN_FIELDS
 from hamwise.store.lessons import unpack
-from hamwise.values import SITE, Outcome, Reading
+from hamwise.store.search_words import searchable
+from hamwise.values import SITE, Label, Outcome, Reading
 
-Order = Literal["place", "time"]
-
-_REVIEWED = -1e18  # a place below all others
+Order = Literal["place", "time"]  # the least certain first, or the newest first
 
 
 class Entry(NamedTuple):
@@ -19,85 +19,108 @@ class Entry(NamedTuple):
     id: str
     user: str
     source: str
+    accounts: str  # the watched IMAP accounts that have it, one a line
     time: float
     label: Outcome
     reason: str
     log_odds: float
+    learned: Label | Literal[""]  # its label in its user's ledger, or else in the site's
     place: float
+    name: str | None  # the sender's display name
     senders: str  # one a line
     subject: str
     tokenizer_version: int
 
 
+class Selection(NamedTuple):
+    """Which messages to list, and in what order."""
+
+    order: Order = "place"
+    text: str = ""  # words of the sender or subject. A search always lists the newest first
+    verdict: str = ""  # on delivery; "" for any
+    since: float = 0.0
+    until: float = math.inf
+
+
+class DayCount(NamedTuple):
+    day: str  # as in 2026-01-31, in the time zone of the process that judged the mail
+    label: Outcome
+    learned: Label | Literal[""]
+    messages: int
+
+
+_COLUMNS = ", ".join(f"m.{column}" for column in Entry._fields)
+
+
 class Recent:
-    """A user sees that user's mail, and the site sees everyone's."""
+    """Queries for one viewer. A user sees that user's mail, and the site sees everyone's."""
 
     def __init__(self, transaction: Transaction, user: str) -> None:
         self._sql = transaction
         self._user = user
         # Spelled so that SQLite knows that the indexes of users' mail apply.
-        self._mine = "user = ? AND user <> ''" if user else "? = ''"
+        self._mine = "m.user = ? AND m.user <> ''" if user else "? = ''"
 
     def get(self, seq: int) -> Entry | None:
-        return next(iter(self._select("seq = ?", seq)), None)
+        return next(iter(self._select("messages m", "seq = ?", seq)), None)
+
+    def with_ids(self, ids: list[str]) -> list[Entry]:
+        """Find messages by identity. The site gets a row for each of a message's recipients."""
+        table = "messages m INDEXED BY sqlite_autoindex_messages_1"
+        return self._select(table, "id IN carray(?)", ids) if ids else []
 
     def reading(self, entry: Entry) -> Reading:
-        statement = "SELECT fields, authentication, from_fields FROM messages WHERE seq = ?"
-        [(fields, *headers)] = self._sql.rows(statement, entry.seq)
+        """Restore enough of a message to judge it again or to learn it."""
+        statement = "SELECT tokens, authentication, from_fields FROM messages WHERE seq = ?"
+        [(tokens, *fields)] = self._sql.rows(statement, entry.seq)
         senders = tuple(entry.senders.split("\n")) if entry.senders else ()
-        authentication, from_fields = (tuple(raw.split(BETWEEN_FIELDS)) if raw else () for raw in headers)
-        return Reading(entry.id, unpack(fields), senders, entry.subject, authentication, from_fields)
+        authentication, from_fields = (tuple(raw.split(BETWEEN_FIELDS)) if raw else () for raw in fields)
+        reading = Reading(entry.id, unpack(tokens), senders, entry.subject, authentication, from_fields)
+        return reading._replace(
+            sender_name=entry.name or "", tokenizer_version=entry.tokenizer_version, delivered_as=entry.label
+        )
 
-    def page(self, order: Order, after: tuple[float, int] | None, limit: int) -> list[Entry]:
-        """Highest first, and the newest of equals. `after` is the value and `seq` of the last one seen."""
-        value, seq = after or (float("inf"), 0)
-        # Apart, as SQLite would seek by the value alone, and an untrained model gives all mail the same.
-        found = self._select(f"{order} = ? AND seq < ? ORDER BY seq DESC LIMIT ?", value, seq, limit)
-        below = f"{order} < ? ORDER BY {order} DESC, seq DESC LIMIT ?"
-        return found + self._select(below, value, limit - len(found))
+    def page(self, selection: Selection, after: tuple[float, int] | None, limit: int) -> list[Entry]:
+        """List up to `limit` messages. `after` is the last one seen: its `place` or `time`, and its `seq`."""
+        order, (value, seq) = selection.order, after or (math.inf, 2**62)
+        narrowed = "? IN ('', label) AND time >= ?"
+        given: tuple[object, ...] = selection.verdict, selection.since
+        if selection.text:
+            if not (query := self._query(selection.text)):
+                return []
+            where = f"{narrowed} AND time < ? AND search MATCH ? AND search.rowid < ?"
+            table, newest = "search CROSS JOIN messages m ON seq = search.rowid", "search.rowid DESC"
+            return self._select(
+                table, f"{where} ORDER BY {newest} LIMIT ?", *given, selection.until, query, seq, limit
+            )
+        table = f"messages m INDEXED BY {'users_' * bool(self._user)}by_{order}"
+        # Two queries, as SQLite would seek by the value alone, and all learned mail has the same place.
+        equal = f"{narrowed} AND {order} = ? AND seq < ? ORDER BY seq DESC LIMIT ?"
+        below = f"{narrowed} AND {order} < ? ORDER BY {order} DESC, seq DESC LIMIT ?"
+        if order == "time":
+            value = min(value, selection.until)
+        else:
+            equal, below, given = f"time < ? AND {equal}", f"time < ? AND {below}", (selection.until, *given)
+        found = self._select(table, equal, *given, value, seq, limit) if after else []
+        return found + self._select(table, below, *given, value, limit - len(found))
 
-    def search(self, text: str, before: int | None, limit: int) -> list[Entry]:
-        """Newest first: those whose sender or subject has all of these words."""
+    def per_day(self, first_day: str) -> list[DayCount]:
+        statement = "SELECT day, label, learned, messages FROM days WHERE user = ? AND day >= ?"
+        return list(map(DayCount._make, self._sql.rows(statement, self._user, first_day)))
+
+    def users(self, limit: int) -> list[str]:
+        """Name the users who have had mail, in alphabetical order."""
+        statement = "SELECT DISTINCT user FROM days WHERE user > '' AND messages > 0 ORDER BY user LIMIT ?"
+        return [user for (user,) in self._sql.rows(statement, limit)]
+
+    def _query(self, text: str) -> str:
+        """Write a search in the syntax of SQLite's FTS5, in which every word must be found."""
         phrases = [searchable(word).replace('"', " ").replace("\0", " ") for word in text.split()]
         terms = [f'words:"{phrase}"' for phrase in phrases if any(map(str.isalnum, phrase))]
-        if not terms:
-            return []
-        if self._user != SITE:
+        if terms and self._user != SITE:
             terms.append(f'user:"{self._user.encode().hex()}"')
-        found = "SELECT rowid FROM search WHERE search MATCH ? AND rowid < ? ORDER BY rowid DESC LIMIT ?"
-        where = f"seq IN ({found}) ORDER BY seq DESC"
-        return self._select(
-            where, " AND ".join(terms), 2**62 if before is None else before, limit, seek=False
-        )
+        return " AND ".join(terms)
 
-    def per_day(self, first_day: str) -> dict[tuple[str, Outcome], int]:
-        statement = "SELECT day, label, messages FROM days WHERE user = ? AND day >= ?"
-        return {(day, label): count for day, label, count in self._sql.rows(statement, self._user, first_day)}
-
-    def last_mark(self, entry: Entry) -> int | None:
-        """The batch in which this person last marked the message."""
-        statement = "SELECT batch FROM marks WHERE seq = ? AND model = ? ORDER BY batch DESC LIMIT 1"
-        return next((batch for (batch,) in self._sql.rows(statement, entry.seq, self._user)), None)
-
-    def mark(self, entry: Entry, batch: int | None) -> None:
-        """It leaves the doubtful mail."""
-        self._sql.rows("UPDATE messages SET place = ? WHERE seq = ?", _REVIEWED, entry.seq)
-        if batch:
-            self._sql.rows("INSERT OR REPLACE INTO marks VALUES (?, ?, ?)", self._user, batch, entry.seq)
-
-    def marked_in(self, batch: int) -> Entry | None:
-        where = "seq = (SELECT seq FROM marks WHERE model = ? AND batch = ?)"
-        return next(iter(self._select(where, self._user, batch)), None)
-
-    def unmark(self, entry: Entry, batch: int) -> None:
-        self._sql.rows("DELETE FROM marks WHERE model = ? AND batch = ?", self._user, batch)
-        self._sql.rows(
-            "UPDATE messages SET place = doubt WHERE seq = ?1"
-            " AND NOT EXISTS (SELECT 1 FROM marks WHERE seq = ?1)",
-            entry.seq,
-        )
-
-    def _select(self, where: str, *parameters: Any, seek: bool = True) -> list[Entry]:
-        table = "messages" if seek else "messages NOT INDEXED"
-        statement = f"SELECT {', '.join(Entry._fields)} FROM {table} WHERE {self._mine} AND {where}"
+    def _select(self, table: str, where: str, *parameters: Any) -> list[Entry]:
+        statement = f"SELECT {_COLUMNS} FROM {table} WHERE {self._mine} AND {where}"
         return list(map(Entry._make, self._sql.rows(statement, self._user, *parameters)))

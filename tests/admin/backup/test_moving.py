@@ -15,7 +15,7 @@ from hamwise.admin.backup.exporting import export, replacing
 from hamwise.admin.backup.importing import Imported, import_
 from hamwise.errors import InputError
 from hamwise.filter.sender_lists import lists
-from hamwise.store import access
+from hamwise.store import access_keys
 
 # Small groups, and death in the middle of the n-th write, with its transaction open.
 KILLED = """
@@ -41,8 +41,8 @@ def source(trained):
     trained.learn(mail.sample("ham")[0], "spam")
     lists.add(trained, "allow", ["bob@example.org"], unverified=True)
     lists.add(ann, "block", ["offers.example"])
-    access.create(trained.store, "ann", "phone")
-    access.create(trained.store, "", "monitoring")
+    access_keys.create(trained.store, "ann", "phone")
+    access_keys.create(trained.store, "", "monitoring")
     return trained
 
 

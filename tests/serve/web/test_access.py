@@ -4,10 +4,10 @@ import pytest
 from support import mail
 from support.web import remembered, running
 
+from hamwise.admin import access_keys
 from hamwise.filter import read
 from hamwise.filter.sender_lists import lists
 from hamwise.serve.web.app import ROUTES
-from hamwise.store import access
 
 ANN, BOB = "ann@example.org", "bob@example.org"
 PRIVATE = mail.message("quillfeather " * 3, "Quillfeather", "quillfeather@example.net")
@@ -24,6 +24,7 @@ REQUESTS = {
     ("GET", "/overview"): ("", None, 200),
     ("GET", "/ledger"): ("", None, 200),
     ("POST", "/ledger/undo"): ("", {"batch": 1}, 400),
+    ("POST", "/ledger/redo"): ("", {"batch": 1}, 400),
     ("GET", "/lists"): ("", None, 200),
     ("POST", "/lists/change"): ("", {"kind": "block", "remove": "quillfeather.example"}, 303),
     ("POST", "/sign-out"): ("", b"", 303),
@@ -114,6 +115,13 @@ def test_another_site_cannot_post_with_the_cookie(shared_site, ask, route):
         assert "another site" in answer.cause
 
 
+@pytest.mark.parametrize("route", list(filter(is_page, REQUESTS)), ids=" ".join)
+def test_a_user_cannot_narrow_a_page_to_another(shared_site, ask, route):
+    (method, path), before = route, state(shared_site)
+    answer = shared_site.person(BOB).ask(method, f"{path.format(message=1)}?user={ANN}", REQUESTS[route][1])
+    assert (answer.status, state(shared_site)) == (403, before)
+
+
 def test_the_cookie_does_not_open_the_api(shared_site):
     assert shared_site.person().get("/v1/status").status == 401
 
@@ -193,15 +201,16 @@ def test_the_cookie_is_hidden_from_scripts_and_secure_behind_tls(shared_site):
 
 
 def test_codes_and_sessions_expire_and_neither_stands_for_the_other(site, monkeypatch):
-    store, stranger = site.filter.store, site.stranger
-    granted, name = access.of_token(store, site.token()), f"hamwise-{stranger.port}"
+    stranger, code, session = site.stranger, access_keys.make_code, access_keys.start_session
+    key, name = access_keys.find(site.filter, site.token()), f"hamwise-{stranger.port}"
 
     def statuses(code, session):
-        link = f"/sign-in?code={access.issue(store, granted, code)}"
-        cookie = f"{name}={access.issue(store, granted, session)}"
+        link = f"/sign-in?code={code(site.filter, key)}"
+        cookie = f"{name}={session(site.filter, key)}"
         return stranger.get(link).status, stranger.get("/", Cookie=cookie).status
 
-    assert statuses("code", "session") == (303, 200)
-    assert statuses("session", "code") == (401, 401)
-    monkeypatch.setattr(access, "LIFETIMES", {"code": 0, "session": 0})
-    assert statuses("code", "session") == (401, 401)
+    assert statuses(code, session) == (303, 200)
+    assert statuses(session, code) == (401, 401)
+    for lifetime in ("CODE_SECONDS", "SESSION_SECONDS"):
+        monkeypatch.setattr(access_keys, lifetime, 0)
+    assert statuses(code, session) == (401, 401)

@@ -11,7 +11,7 @@ from support.programs import eventually, free_port
 from support.web import Client, remembered, running
 
 from hamwise.filter import read
-from hamwise.store import access
+from hamwise.store import access_keys
 
 SPAM, HAM = mail.clear_spam(), mail.clear_ham()
 
@@ -72,7 +72,7 @@ def test_a_broken_store_is_503_and_tells_a_stranger_no_path(home):
 
 
 def test_the_metrics_are_summed_over_workers_and_front_ends(home, trained):
-    port, token = free_port(), access.create(trained.store, "", "")[0]
+    port, token = free_port(), access_keys.create(trained.store, "", "")[0]
     api = Client(port).bearing(token)
     with service.serving(home, "--http", port, workers=2) as served:
         assert Client(port).get("/healthz").json == {"status": "ok"}

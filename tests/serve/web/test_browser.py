@@ -61,7 +61,7 @@ def test_a_person_signs_in_reviews_by_keyboard_and_undoes(site, page):
 
     page.keyboard.type("jkhs")  # quicker than the answers
     expect(badges).to_have_text(["Ham", "Spam"])
-    expect(page.get_by_role("status")).to_have_text("Learned as spam. The verdict is now spam.")
+    expect(page.get_by_role("status")).to_contain_text(f"Learned “{read(HAM).subject}” from")
     assert (ann.classify(SPAM).label, ann.classify(HAM).label) == ("ham", "spam")
 
     page.keyboard.press("u")

@@ -12,7 +12,7 @@ from hamwise.filter import deliver, read
 from hamwise.filter.sender_lists import lists
 from hamwise.review import overview
 from hamwise.serve.web import why
-from hamwise.serve.web.review import PAGE
+from hamwise.serve.web.rendering import PAGE
 from hamwise.values import ENGINES
 
 SPAM, HAM = mail.clear_spam(), mail.clear_ham()
@@ -92,8 +92,7 @@ def test_the_ledger_names_a_marked_message_and_undoes_any_batch(site):
     person = site.person()
     person.post(f"{site.deliver(SPAM)}/mark", {"action": "ham"})
     assert person.get("/ledger").subjects == subjects(SPAM)
-    answer = person.get(person.post("/ledger/undo", {"batch": 1}).headers["location"])
-    assert "Batch 1 is undone" in answer.text
+    assert person.submit("/ledger/undo", {"batch": 1}).notice.startswith("Batch 1 is undone: 80 messages")
     assert site.filter.status()[:2] == (0, 1)
 
 
@@ -124,9 +123,9 @@ def test_the_overview_counts_each_days_mail_and_corrections(site, monkeypatch):
     site.person("ann").post(f"{site.deliver(SPAM, 'ann')}/mark", {"action": "ham"})
     today = date.fromtimestamp(now)
     busy = {u: [day for day in overview.days(site.filter.for_user(u)) if day.mail] for u in ("ann", "")}
-    assert busy["ann"] == [(today, 0, 1, 1, 1)]
-    assert busy[""] == [(today - timedelta(2), 1, 0, 0, 0), (today, 0, 1, 1, 0)]
-    assert re.findall(r"<dd>(\d+)", site.person("ann").get("/overview").text) == ["0", "1", "1", "1"]
+    assert busy["ann"] == [(today, 0, 1, 1, 1, 0, 1)]
+    assert busy[""] == [(today - timedelta(2), 1, 0, 0, 0, 0, 0), *busy["ann"]]
+    assert site.person().get("/overview").totals == {"junked": 0, "missed": 0, "rescued": 1, "corrections": 1}
 
 
 def test_the_strongest_clues_are_those_that_part_the_classes(empty):
@@ -160,10 +159,10 @@ def test_each_empty_page_says_what_to_do_next(tmp_path):
     with running(tmp_path) as site:
         person = site.person()
         for path, advice in {
-            "/": "filter &lt; message.eml",
+            "/": f"hamwise --home {tmp_path} filter &lt; message.eml",
             "/?q=nothing": "Try fewer words",
-            "/overview": "hamwise train",
-            "/ledger": "hamwise train",
+            "/overview": f"hamwise --home {tmp_path} train",
+            "/ledger": f"hamwise --home {tmp_path} train",
             "/lists": "Add an address",
         }.items():
             assert advice in person.get(path).text

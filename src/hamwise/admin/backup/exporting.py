@@ -11,7 +11,7 @@ from hamwise.admin.backup import lines
 from hamwise.admin.backup.records import Record, Taught
 from hamwise.errors import InputError
 from hamwise.filter.core import Filter
-from hamwise.store import Model, Transaction, access, owners, senders
+from hamwise.store import Model, Transaction, access_keys, owners, senders
 from hamwise.values import SITE, Listed
 
 
@@ -36,7 +36,7 @@ def export(spam_filter: Filter, file: IO[bytes], tick: Callable[[], object] = la
             whose = f" of {spam_filter.user}" if spam_filter.user else ""
             raise InputError(f"{spam_filter.store.name} holds nothing{whose}. Check --home and --user.")
         lines.write(file, counted(_records(transaction, users)))
-    return Exported(counts[Taught], counts[Listed], counts[access.Access])
+    return Exported(counts[Taught], counts[Listed], counts[access_keys.AccessKey])
 
 
 @contextmanager
@@ -75,4 +75,4 @@ def _records(transaction: Transaction, users: list[str]) -> Iterator[Record]:
         yield from (Taught(user, lesson) for lesson in Model(transaction, user).lessons)
         yield from senders.owned(transaction, user)
     wanted = set(users)
-    yield from (token for token in access.every(transaction) if token.owner in wanted)
+    yield from (token for token in access_keys.every(transaction) if token.owner in wanted)

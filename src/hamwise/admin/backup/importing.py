@@ -11,7 +11,7 @@ from hamwise.errors import InputError
 from hamwise.filter.core import Filter
 from hamwise.filter.sender_lists import lists
 from hamwise.filter.training.teaching import Teaching
-from hamwise.store import access, owners, senders
+from hamwise.store import access_keys, owners, senders
 from hamwise.values import SITE, Listed
 
 
@@ -41,7 +41,7 @@ def import_(
 
     taught: set[str] = set()
     entries: dict[str, dict[str, Listed]] = defaultdict(dict)
-    tokens: list[access.Access] = []
+    tokens: list[access_keys.AccessKey] = []
     for record in records():
         if isinstance(record, Taught):
             taught.add(record.user)
@@ -61,7 +61,7 @@ def import_(
         batches[user].merge_all(record.lesson for record in run)
     for user in entries:
         counts[user]["entries"] = _add_entries(spam_filter, user, entries[user])
-    for token in access.restore(spam_filter.store, tokens):
+    for token in access_keys.restore(spam_filter.store, tokens):
         counts[token.owner]["access_tokens"] += 1
     for user in sorted(taught):
         spam_filter.refits.after_change(user, batches[user].change, tick)

@@ -9,7 +9,7 @@ from hamwise.errors import InputError
 from hamwise.mail.addresses import address_of, folded
 from hamwise.mail.domains import domain_of
 from hamwise.settings.rules import Rule
-from hamwise.store.access import Access
+from hamwise.store.access_keys import AccessKey
 from hamwise.values import LABELS, LIST_KINDS, RANKS, Lesson, Listed, every_token
 
 # These belong to the format, so they stay put when the tokenizer's own, lower limits move.
@@ -24,11 +24,11 @@ class Taught(NamedTuple):
     lesson: Lesson
 
 
-Record = Taught | Listed | Access
+Record = Taught | Listed | AccessKey
 
 
 def user_of(record: Record) -> str:
-    return record.owner if isinstance(record, Access) else record.user
+    return record.owner if isinstance(record, AccessKey) else record.user
 
 
 def to_object(record: Record) -> dict[str, object]:
@@ -67,7 +67,7 @@ def from_object(found: Mapping[str, Any]) -> Record:
         return Listed(**fields)
     user = fields.pop("user")
     if kind == "access_token":
-        return Access(owner=user, **fields)
+        return AccessKey(owner=user, **fields)
     return Taught(user, Lesson(groups=tuple(map(tuple, fields.pop("tokens"))), **fields))
 
 

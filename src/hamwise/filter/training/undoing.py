@@ -23,6 +23,15 @@ def redo(store: Database, name: str, batch: int) -> Change:
     return change._replace(batch=batch) if change._replace(skipped=0) != Change() else change
 
 
+def reverse_all(store: Database, name: str, numbers: list[int], *, again: bool = False) -> Change:
+    """Undo several batches, the newest first, or with `again` redo them, and add up what that did."""
+    counts: Counter[str] = Counter()
+    for batch in sorted(numbers, reverse=not again):
+        change = _in_steps(store, name, batch, batches.redo if again else batches.undo)
+        counts.update({effect: count for effect, count in change._asdict().items() if count})
+    return Change(None, **counts)
+
+
 def erase_expired(store: Database, days: int) -> None:
     """Erase every model's batches that are older than `days`, and with them the tokens of forgotten mail."""
     with store.reading() as transaction:

@@ -13,18 +13,22 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from hamwise.filter import Filter
 from hamwise.serve.counters import Counters
-from hamwise.serve.web import api, monitoring, pages, review, sessions
+from hamwise.serve.web import api, ledger, monitoring, overview, pasted, review, senders, sessions
 from hamwise.serve.web.guard import MAX_HEAD_BYTES, Guard
 
-ROUTES = [*sessions.ROUTES, *review.ROUTES, *pages.ROUTES, *api.ROUTES, *monitoring.ROUTES]
+ROUTES = [
+    route
+    for module in (sessions, review, pasted, overview, ledger, senders, api, monitoring)
+    for route in module.ROUTES
+]
 _GRACE_SECONDS = 10  # for the requests in hand, once the service is told to stop
-_THREADS = 8  # each may hold a connection to a database server, where mail must still find one free
+_THREADS = 8  # requests worked on at once; few, so that mail still finds a free database connection
 
 
 class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        yield  # they belong to the worker, which has other listeners to stop
+        yield  # leave the signals to the worker, which has other listeners to stop
 
 
 def _protocol(idle_seconds: float) -> type[asyncio.Protocol]:
@@ -46,7 +50,7 @@ def _protocol(idle_seconds: float) -> type[asyncio.Protocol]:
             )
 
         def _watch(self) -> None:
-            """uvicorn would wait for ever for a request that was begun and never finished."""
+            """Close the connection if it stays idle. uvicorn waits for ever for a half-sent request."""
             answered = self.cycle if self.cycle and self.cycle.response_complete else None
             self._watchdog = self.loop.call_later(
                 idle_seconds, lambda: self.transport.close() if self.cycle is answered else self._watch()

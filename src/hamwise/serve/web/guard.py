@@ -1,4 +1,4 @@
-"""What every request passes before it reaches a route, and what every answer carries."""
+"""Check every request before it reaches a route, and add the security headers to every answer."""
 
 import ipaddress
 import logging
@@ -7,17 +7,16 @@ import re
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from hamwise.admin.access_keys import filter_for
+from hamwise.admin import access_keys
 from hamwise.errors import HamwiseError, InputError
 from hamwise.filter import Filter, cause_of
 from hamwise.limits import KIB
 from hamwise.serve.counters import Counters
-from hamwise.serve.web import sessions
+from hamwise.serve.web import navigation, sessions
 from hamwise.serve.web.rendering import POLICY, render
-from hamwise.store import access
 
 MAX_HEAD_BYTES = 64 * KIB  # the address and headers; browsers send other local services' cookies too
 
@@ -40,13 +39,16 @@ _ROUTER_ERRORS = {
 
 
 class Guard:
-    """Routes find the caller's filter in `request.state.filter`, so none can forget to ask who it is."""
+    """The application: it finds out who is calling, so that no route can forget to.
+
+    A route finds the filter to act on in `request.state.filter`, and who signed in in `request.state.viewer`.
+    """
 
     def __init__(self, routes: ASGIApp, spam_filter: Filter, counters: Counters) -> None:
         self._routes = routes
         self._site = spam_filter.for_user(None)
         idle_seconds = spam_filter.settings.service.idle_seconds
-        self._state = {"store": spam_filter.store, "counters": counters, "idle_seconds": idle_seconds}
+        self._state = {"site": self._site, "counters": counters, "idle_seconds": idle_seconds}
         self._hosts = {"localhost", *(host.lower().rstrip(".") for host in spam_filter.settings.http.hosts)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -61,12 +63,13 @@ class Guard:
         try:
             self._check_head(request)
             if scope["path"] not in _OPEN:
-                request.state.filter = await run_in_threadpool(self._authenticate, request)
+                await run_in_threadpool(self._admit, request)
             await self._routes(scope, receive, send_guarded)
         except ClientDisconnect:
             pass
         except Exception as error:
-            await _refusal(request, error)(scope, receive, send_guarded)
+            refusal = await run_in_threadpool(_refusal, request, error)
+            await refusal(scope, receive, send_guarded)
 
     def _check_head(self, request: Request) -> None:
         scope, headers = request.scope, request.headers
@@ -81,7 +84,7 @@ class Guard:
             )
         if request.method in ("GET", "HEAD"):
             return
-        # A browser names the origin of whatever it posts. Only it sends the cookie unasked.
+        # Refuse posts from other sites. A browser always names the origin; a program need not.
         origin = headers.get("origin")
         if origin is None and ("authorization" in headers or not sessions.cookie(request)):
             return
@@ -92,7 +95,7 @@ class Guard:
             )
 
     def _is_ours(self, host: str, local_address: str) -> bool:
-        """A page elsewhere can make its own name lead here, but cannot change what the browser calls it."""
+        """Check the Host header, against DNS rebinding: another site can make its own name lead here."""
         if not (parts := _HOST.fullmatch(host)):
             return False
         name = parts[1] or parts[2]
@@ -101,22 +104,28 @@ class Guard:
         except ValueError:
             return False
 
+    def _admit(self, request: Request) -> None:
+        request.state.filter = own = self._authenticate(request)
+        request.state.viewer = own.user
+        if not _is_for_programs(request):
+            request.state.filter = navigation.narrowed(request, own)
+
     def _authenticate(self, request: Request) -> Filter:
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":
-            granted = access.of_token(self._site.store, secret.strip())
+            granted = access_keys.find(self._site, secret)
             cause = "This token is unknown, or has been revoked. `hamwise token create` makes a new one."
         elif _is_for_programs(request):
             granted = None
             cause = "Send the header `Authorization: Bearer TOKEN`. `hamwise token create` makes a token."
         else:
             secret = sessions.cookie(request)
-            granted = access.of_session(self._site.store, secret) if secret else None
+            granted = access_keys.of_session(self._site, secret) if secret else None
             cause = "Your session has ended. Sign in again." if secret else ""
         if not granted:
             raise HTTPException(401, cause)
         try:
-            return filter_for(self._site, granted.owner)
+            return access_keys.filter_for(self._site, granted.owner)
         except InputError as error:
             raise HTTPException(403, str(error)) from None
 
@@ -139,12 +148,15 @@ def _refusal(request: Request, error: Exception) -> Response:
         logging.getLogger("hamwise").error("An HTTP request failed: %s", cause)
         if not hasattr(request.state, "filter"):  # the cause tells of paths and hosts
             cause = "The service cannot answer just now. Its log has the cause."
+    if status == 405 and request.method == "GET" and not _is_for_programs(request):
+        return RedirectResponse(navigation.page_of_form(request), 303)  # someone reloaded a form's address
     if status == 401:
         headers["www-authenticate"] = 'Bearer realm="hamwise"'
     response: Response
     if _is_for_programs(request):
         response = JSONResponse({"error": cause, "code": code}, status)
     else:
-        response = render(request, "sign-in" if status == 401 else "error", status, cause=cause)
+        back = navigation.origin_page(request) if status == 401 or request.method == "POST" else "/"
+        response = render(request, "sign-in" if status == 401 else "error", status, cause=cause, back=back)
     response.headers.update(headers)
     return response

@@ -1,6 +1,7 @@
-"""What a request brings: its body, within a limit, and its named values."""
+"""Read and check what a request brings: its body, within a limit, and its parameters."""
 
 import asyncio
+import math
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 from urllib.parse import parse_qsl
@@ -16,7 +17,7 @@ from hamwise.limits import KIB, MIB
 
 MAX_FORM_BYTES = 4 * MIB  # a pasted message or address book; undoing %XX takes many times that in memory
 MAX_SIGN_IN_BYTES = 4 * KIB  # all that a stranger can make us read
-_MAX_FIELDS = 20
+_MAX_PARAMETERS = 20
 MAX_DIGITS = 15
 
 Values = dict[str, str]
@@ -24,15 +25,21 @@ Option = TypeVar("Option", bound=str)
 
 
 def filter_of(request: Request) -> Filter:
-    """The filter as the caller's token may see it."""
+    """Return the filter that this request acts on, which the guard has chosen."""
     spam_filter: Filter = request.state.filter
     return spam_filter
+
+
+def cookie_name(request: Request, name: str) -> str:
+    """Add the port to a cookie's name. Browsers share cookies among a host's ports, and so its services."""
+    port = request.headers.get("host", "").rpartition(":")[2]
+    return f"{name}-{port}" if port.isascii() and port.isdigit() else name
 
 
 def taking(
     read: Callable[[Request], Awaitable[bytes]], answer: Callable[[Request, bytes], Response]
 ) -> Callable[[Request], Awaitable[Response]]:
-    """An endpoint that reads the body on the event loop, and then works in a thread."""
+    """Make an endpoint that reads the body on the event loop, and then works in a thread."""
 
     async def endpoint(request: Request) -> Response:
         return await run_in_threadpool(answer, request, await read(request))
@@ -68,13 +75,13 @@ async def _body(request: Request, limit: int) -> bytes:
 
 
 def values(encoded: bytes, *known: str) -> Values:
-    """A query or a form. An unknown name is refused: `usr=ann` must not quietly teach the site."""
+    """Parse a query or a form. An unknown name is refused: `usr=ann` must not quietly teach the site."""
     try:
         pairs = parse_qsl(
-            encoded.decode(), keep_blank_values=True, errors="strict", max_num_fields=_MAX_FIELDS
+            encoded.decode(), keep_blank_values=True, errors="strict", max_num_fields=_MAX_PARAMETERS
         )
     except ValueError:
-        raise InputError(f"Parameters must be URL-encoded UTF-8, and at most {_MAX_FIELDS}.") from None
+        raise InputError(f"Parameters must be URL-encoded UTF-8, and at most {_MAX_PARAMETERS}.") from None
     found: Values = {}
     for name, value in pairs:
         if name not in known:
@@ -98,6 +105,15 @@ def number(given: Values, name: str, default: int | None = None) -> int:
     if not (text.isascii() and text.isdigit() and len(text) <= MAX_DIGITS):
         raise InputError(f"`{name}` must be a whole number of up to {MAX_DIGITS} digits, not {text[:40]!r}.")
     return int(text)
+
+
+def real(given: Values, name: str) -> float:
+    try:
+        if math.isfinite(value := float(given.get(name, ""))):
+            return value
+    except ValueError:
+        pass
+    raise InputError(f"`{name}` must be a number. Go back to the first page.")
 
 
 def choice(given: Values, name: str, choices: tuple[Option, ...]) -> Option:

@@ -13,8 +13,7 @@ from starlette.routing import Route
 
 from hamwise.serve.counters import BUCKETS, Totals
 from hamwise.serve.web.inputs import filter_of
-from hamwise.store import Model
-from hamwise.values import SITE, Status
+from hamwise.values import Status
 
 
 class _Metrics(NamedTuple):
@@ -43,8 +42,7 @@ class _Metrics(NamedTuple):
 
 
 def _health(request: Request) -> Response:
-    with request.state.store.reading() as transaction:
-        Model(transaction, SITE)
+    request.state.site.status()  # which raises an error if the store cannot be read
     return JSONResponse({"status": "ok"})
 
 

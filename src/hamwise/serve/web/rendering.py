@@ -1,9 +1,12 @@
-"""Pages from templates. Style and script stand in each page, so nothing is served without a token."""
+"""Make pages from templates. Each holds its style and script, so nothing is served without an access key."""
 
 import base64
 import hashlib
+import os
 import re
+from contextlib import suppress
 from datetime import date, datetime
+from functools import partial
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -11,9 +14,18 @@ from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
-from hamwise.engines.chain import probability
-from hamwise.formatting.explanation_steps import odds, percent, ratio
+from hamwise.errors import HamwiseError
+from hamwise.filter import Filter
+from hamwise.formatting.explanation_steps import odds, percent, ratio, ratio_note, score
+from hamwise.formatting.senders import short_addresses, short_name, subject_line
+from hamwise.formatting.token_kinds import describe
+from hamwise.review import messages
+from hamwise.serve.web import navigation, notices
+from hamwise.settings import find_home
+from hamwise.system import shell_quote
 from hamwise.values import printable
+
+PAGE = 25  # rows of a list
 
 # Controls, and the marks that turn the direction of text round.
 _STEERING = re.compile("[\0-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -28,7 +40,7 @@ def _source(inline: str) -> str:
 
 
 def _as_text(value: object) -> object:
-    """Applied to everything that a template prints, before it is escaped."""
+    """Make control characters visible. Everything that a template prints passes here, and is then escaped."""
     return _STEERING.sub(lambda found: printable(found[0]), value) if type(value) is str else value
 
 
@@ -37,12 +49,17 @@ def _when(seconds: float) -> str:
     return f"Today {moment:%H:%M}" if moment.date() == date.today() else f"{moment.day} {moment:%b %H:%M}"
 
 
-def _short_percent(log_odds: float) -> str:
-    share = probability(log_odds)
-    return ">99.9%" if share > 0.999 else "<0.1%" if share < 0.001 else f"{share:.1%}"
+def _command(spam_filter: Filter, words: str) -> str:
+    """Write a command that acts on the same home and user as the page, in any shell."""
+    given = ["hamwise"]
+    if os.environ.get("HAMWISE_HOME") or spam_filter.home != find_home():
+        given += ["--home", spam_filter.home]
+    if user := spam_filter.user:
+        given += [f"--user={user}"] if user.startswith("-") else ["--user", user]
+    return " ".join([*map(shell_quote, given), words])
 
 
-_STYLE, _SCRIPT = _inline("frame.css", "parts.css"), _inline("page.js")
+_STYLE, _SCRIPT = _inline("frame.css", "parts.css"), _inline("page.js", "marking.js")
 POLICY = (
     f"default-src 'none'; style-src {_source(_STYLE)}; script-src {_source(_SCRIPT)}; img-src data:; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -57,19 +74,42 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.globals.update(style=_STYLE, script=_SCRIPT)
+_TEMPLATES.globals.update(style=_STYLE, script=_SCRIPT, ratio_note=ratio_note, score=score)
 _TEMPLATES.filters.update(
     number="{:,}".format,
     odds=odds,
     percent=percent,
-    probability=probability,
+    describe=describe,
     ratio=ratio,
-    short_percent=_short_percent,
+    short_addresses=short_addresses,
+    short_name=short_name,
+    subject_line=subject_line,
     when=_when,
 )
 
 
 def render(request: Request, name: str, status: int = 200, /, **context: object) -> HTMLResponse:
-    """`viewer` is a user's name, "" for an administrator, or None for a stranger."""
-    viewer = request.state.filter.user if hasattr(request.state, "filter") else None
-    return HTMLResponse(_TEMPLATES.get_template(f"{name}.html").render(context, viewer=viewer), status)
+    """Fill in a template. Its `viewer` is None for someone who has not signed in."""
+    context |= {"viewer": getattr(request.state, "viewer", None), "notice": ""}
+    if context["viewer"] is not None:
+        context |= _signed_in(request)
+    response = HTMLResponse(_TEMPLATES.get_template(f"{name}.html").render(context), status)
+    notices.clear(request, response)
+    return response
+
+
+def _signed_in(request: Request) -> dict[str, object]:
+    spam_filter, users = request.state.filter, []
+    if not request.state.viewer:
+        with suppress(HamwiseError):  # this may be the page that reports a broken store
+            users = messages.users(request.state.site, navigation.MAX_USERS_OFFERED)
+    return {
+        "user": spam_filter.user,  # whose mail the page shows; "" for everyone's
+        "model": spam_filter.model,  # whose ledger its forms change; "" for the site's
+        "narrowed": navigation.narrowing(request),
+        "users": users,
+        "notice": notices.waiting(request),
+        "link": partial(navigation.link, request),
+        "action": partial(navigation.action, request),
+        "command": partial(_command, spam_filter),
+    }

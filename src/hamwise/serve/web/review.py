@@ -1,102 +1,110 @@
 """The pages of recent mail: the list, one message, and marking it."""
 
-import math
-from urllib.parse import urlencode
+from datetime import date, datetime, time, timedelta
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import Response
 from starlette.routing import Route
 
 from hamwise.errors import InputError
-from hamwise.review import messages as review
-from hamwise.review.messages import Reviewed
-from hamwise.serve.web import why
-from hamwise.serve.web.inputs import Values, choice, filter_of, form_body, number, query, taking, values
-from hamwise.serve.web.rendering import render
-from hamwise.store.recent import Entry, Order, Recent
+from hamwise.review import ledger, messages
+from hamwise.review.messages import Reviewed, Selection
+from hamwise.serve.web import notices, why
+from hamwise.serve.web.inputs import Values, choice, filter_of, form_body, number, real, taking, values
+from hamwise.serve.web.navigation import back, here, link, page_query
+from hamwise.serve.web.rendering import PAGE, render
 from hamwise.values import LABELS, Reading
 
-PAGE = 25
 MAX_SEARCH_CHARS = 200
+_VIEW = ("q", "order", "verdict", "day")  # the parameters that choose and sort the messages
 
 
 def _list(request: Request) -> Response:
-    spam_filter, given = filter_of(request), query(request, "q", "order", "after", "at")
-    text = given.get("q", "").strip()
-    if len(text) > MAX_SEARCH_CHARS:
-        raise InputError(f"A search may have at most {MAX_SEARCH_CHARS} characters.")
-    newest = "order" in given and choice(given, "order", ("doubtful", "newest")) == "newest"
-    order: Order = "time" if newest else "place"
-    found, rows, following = [], [], ""
-    if spam_filter.history.days:
-        with review.recent(spam_filter) as history:
-            found = _find(history, text, order, given)
-            rows = review.reviewed(spam_filter, history, found[:PAGE])
-    view: Values = {name: given[name] for name in ("q", "order") if name in given}
-    if len(found) > PAGE:
-        last = found[PAGE - 1]
-        following = "/?" + urlencode({**view, "at": getattr(last, order), "after": last.seq})
+    spam_filter, given = filter_of(request), page_query(request, *_VIEW, "after", "at")
+    selection = _selection(given)
+    after = (real(given, "at"), number(given, "after")) if "after" in given else None
+    rows = messages.page(spam_filter, selection, after, PAGE + 1)  # the extra one shows that more follow
+    view, following = {name: given[name] for name in _VIEW if name in given}, ""
+    if len(rows) > PAGE:
+        last = rows[PAGE - 1].entry
+        following = link(request, "/", **view, at=repr(getattr(last, selection.order)), after=last.seq)
+    days = spam_filter.history.days
     return render(
         request,
         "review",
-        rows=rows,
-        text=text,
-        newest=newest,
-        first="/?" + urlencode(view) if "after" in given else "",
+        rows=rows[:PAGE],
+        view=view,
+        selection=selection,
+        back=here(request),
+        first=link(request, "/", **view) if after else "",
         following=following,
-        days=spam_filter.history.days,
+        days=days,
+        dates=[date.today() - timedelta(ago) for ago in range(days + 1)],
         missing=spam_filter.status().missing,
     )
 
 
-def _find(history: Recent, text: str, order: Order, given: Values) -> list[Entry]:
-    """One more than a page, to tell whether another follows."""
-    after = number(given, "after") if "after" in given else None
-    if text:
-        return history.search(text, after, PAGE + 1)
-    if after is None:
-        return history.page(order, None, PAGE + 1)
+def _selection(given: Values) -> Selection:
+    text = given.get("q", "").strip()
+    if len(text) > MAX_SEARCH_CHARS:
+        raise InputError(f"A search may have at most {MAX_SEARCH_CHARS} characters.")
+    newest = "order" in given and choice(given, "order", ("doubtful", "newest")) == "newest"
+    verdict = choice(given, "verdict", ("spam", "unsure", "ham")) if "verdict" in given else ""
+    selection = Selection("time" if newest else "place", text, verdict)
+    if "day" not in given:
+        return selection
     try:
-        at = float(given.get("at", ""))
-    except ValueError:
-        at = math.nan
-    if not math.isfinite(at):
-        raise InputError("`at` must be a number. Go back to the first page.")
-    return history.page(order, (at, after), PAGE + 1)
+        start = datetime.combine(date.fromisoformat(given["day"]), time.min)
+        return selection._replace(since=start.timestamp(), until=(start + timedelta(1)).timestamp())
+    except (ValueError, OverflowError, OSError):
+        raise InputError("`day` must be a date such as 2026-01-31.") from None
 
 
 def _one(request: Request) -> tuple[Reviewed, Reading]:
-    """Another user's message is answered just as one that never was."""
-    spam_filter = filter_of(request)
-    if spam_filter.history.days:
-        with review.recent(spam_filter) as history:
-            if entry := history.get(number(request.path_params, "message")):
-                return review.reviewed(spam_filter, history, [entry])[0], history.reading(entry)
+    """Find the message that the address names. Another user's is answered like one that never was."""
+    if found := messages.one(filter_of(request), number(request.path_params, "message")):
+        return found
     raise HTTPException(404, "This message is not in the history. It may have expired, or been forgotten.")
 
 
 def _message(request: Request) -> Response:
     row, reading = _one(request)
-    theirs = review.judge_of(filter_of(request), row.entry)
-    return render(request, "message", row=row, why=why.explain(theirs, reading))
+    theirs = messages.judge_of(filter_of(request), row.entry)
+    return render(
+        request,
+        "message",
+        row=row,
+        back=back(request),
+        # Asked first, so that a refit which ends meanwhile does not leave an old verdict unmarked.
+        refitting=any(model.status().needs_rebuild for model in (theirs, theirs.for_user(None))),
+        why=why.explain(theirs, reading),
+    )
 
 
 def _mark(request: Request, body: bytes) -> Response:
-    spam_filter, given = filter_of(request), values(body, "action", "answer")
+    spam_filter, given = filter_of(request), values(body, "action", "answer", "id", "batch")
     action = choice(given, "action", (*LABELS, "undo"))
     row, reading = _one(request)
+    if given.get("id", row.entry.id) != row.entry.id:  # a new history numbers its messages from 1 again
+        raise HTTPException(409, "Nothing was changed. The history has been replaced. Reload the page.")
+    made = None
     if action == "undo":
-        if not row.batch:
+        if not (batch := number(given, "batch", row.batch or 0)):
             raise HTTPException(409, "There is no mark on this message to undo.")
-        review.undo(spam_filter, row.batch)
+        reversal = ledger.reverse(spam_filter, batch, batch)
+        row, notice = _one(request)[0], notices.reversed_(request, batch, batch, reversal, redo=False)
     else:
         label = choice(given, "action", LABELS)
-        if review.mark(spam_filter, row.entry, reading, label).batch:
+        change = messages.mark(spam_filter, row.entry, reading, label)
+        if made := change.batch:
             request.state.counters.lesson("http", label)
+        row = _one(request)[0]
+        notice = notices.marked(request, row, label, change)
     if given.get("answer") == "row":
-        return render(request, "row", row=_one(request)[0])
-    return RedirectResponse(f"/messages/{row.entry.seq}", 303)
+        missing = spam_filter.status().missing
+        return render(request, "marked", row=row, back=back(request), said=notice, made=made, missing=missing)
+    return notices.redirect(request, link(request, f"/messages/{row.entry.seq}", back=back(request)), notice)
 
 
 ROUTES = [

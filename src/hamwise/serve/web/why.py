@@ -1,26 +1,34 @@
-"""A verdict laid out for the eye: the chain as a picture, and the words with their ratios."""
+"""What the Why page shows: the chain as a picture, and the message's words shaded by their ratios."""
 
 import math
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from hamwise.engines.chain import log_r0
 from hamwise.filter import Filter
-from hamwise.formatting.explanation_steps import Step, steps
+from hamwise.formatting.explanation_steps import EVERY_CLUE, Step, steps
+from hamwise.formatting.token_kinds import describe
 from hamwise.limits import MAX_TAGS
 from hamwise.mail.mime import parse, unwrap
 from hamwise.mail.page import read_page
 from hamwise.tokens.links import IN_TEXT
 from hamwise.tokens.words import words
-from hamwise.values import Explanation, Reading
+from hamwise.values import Explanation, Reading, every_token
 
 MAX_SHOWN_CHARS = 20_000  # about ten screens of text
-_TOP = 15
-_EVERY_CLUE = 10**6
+_TOP = 12  # clues that get a line of their own; a judgement of what fits on a screen
 _PADDING = 0.04  # of the picture's width, on each side
 _SHADES = (0.08, 0.25, 0.55)  # shares of the strongest word's log-ratio from which each shade begins
+_HEADINGS = {
+    "words": "Words",
+    "links": "Links",
+    "sender": "Sender",
+    "route": "Route",
+    "layout": "Layout",
+}
 
 
 class Link(NamedTuple):
@@ -38,8 +46,11 @@ class Chain(NamedTuple):
 
 
 class Piece(NamedTuple):
+    """A word, a token, or the space between words."""
+
     text: str
     log_ratio: float = 0.0
+    meaning: str = ""  # of a token
     shade: int = 0  # 0 for none, up to 3
 
 
@@ -52,16 +63,15 @@ class Why(NamedTuple):
 
 
 def explain(spam_filter: Filter, reading: Reading, raw: bytes | None = None) -> Why:
-    """Without `raw` there is no text, and the tokens are shown in its place."""
-    explanation = spam_filter.explain(reading, top=_TOP)
-    ratios = {clue.token: clue.log_ratio for clue in spam_filter.explain(reading, top=_EVERY_CLUE).clues}
+    """Lay out a verdict. Without `raw` there is no text, and the tokens are shown in its place."""
+    explanation = spam_filter.explain(reading, top=EVERY_CLUE)
+    ratios = {clue.token: clue.log_ratio for clue in explanation.clues}
     chain = _chain(explanation, -log_r0(spam_filter.settings.ham_cutoff))
     if raw is None:
-        groups = zip(("Sender and subject", "Body", "Route"), reading.groups, strict=False)
-        passages = {
-            name: sorted((Piece(token, ratios.get(token, 0.0)) for token in tokens), key=_strongest_first)
-            for name, tokens in groups
-        }
+        passages: dict[str, list[Piece]] = {heading: [] for heading in _HEADINGS.values()}
+        for token in sorted(every_token(reading.groups), key=lambda t: (-abs(ratios.get(t, 0.0)), t)):
+            topic, meaning = describe(token)
+            passages[_HEADINGS[topic]].append(Piece(token, ratios.get(token, 0.0), meaning))
         return Why(reading, explanation, chain, _shaded(passages), cut=False)
     text = _text(raw)
     passages = {
@@ -71,12 +81,8 @@ def explain(spam_filter: Filter, reading: Reading, raw: bytes | None = None) -> 
     return Why(reading, explanation, chain, _shaded(passages), cut=len(text) > MAX_SHOWN_CHARS)
 
 
-def _strongest_first(piece: Piece) -> tuple[float, str]:
-    return -abs(piece.log_ratio), piece.text
-
-
 def _chain(explanation: Explanation, ham_cutoff: float) -> Chain:
-    taken, spam_cutoff = steps(explanation), explanation.verdict.cutoff
+    taken, spam_cutoff = steps(explanation, _TOP), explanation.verdict.cutoff
     reached = [0.0, *(step.log_odds for step in taken)]
     low, high = min(*reached, ham_cutoff - 2), max(*reached, spam_cutoff + 2)  # all three bands show
 
@@ -104,14 +110,33 @@ def _text(raw: bytes) -> str:
 
 
 def _pieces(text: str, log_ratio: Callable[[str], float]) -> list[Piece]:
-    @cache
-    def piece(chunk: str) -> Piece:
-        return Piece(chunk, math.fsum(map(log_ratio, set(words(IN_TEXT.sub(" ", chunk))))))
+    """Split text into words and spaces, each with the sum of its tokens' log-ratios."""
 
-    return [piece(chunk) for chunk in re.findall(r"\s+|\S+", text)]
+    @cache
+    def weight(chunk: str) -> float:
+        return math.fsum(map(log_ratio, set(words(IN_TEXT.sub(" ", chunk)))))
+
+    pieces: list[Piece] = []
+    for chunk in re.findall(r"\s+|\S+", text):
+        for unspaced, characters in groupby(chunk, key=_is_unspaced):
+            run = "".join(characters)
+            if unspaced and len(run) > 2:
+                # Its tokens are pairs of characters. Each character shows half of the two that it is in.
+                pairs = [0.0, *(weight(run[at : at + 2]) for at in range(len(run) - 1)), 0.0]
+                pieces += map(Piece, run, (sum(both) / 2 for both in pairwise(pairs)))
+            else:
+                pieces.append(Piece(run, weight(run)))
+    return pieces
+
+
+@lru_cache(maxsize=4096)
+def _is_unspaced(character: str) -> bool:
+    """Whether it is of a script without spaces, such as Chinese, which the tokenizer reads in pairs."""
+    return not character.isascii() and character.isalpha() and [*map(len, words(character * 3))][:1] == [2]
 
 
 def _shaded(passages: dict[str, list[Piece]]) -> dict[str, list[Piece]]:
+    """Give each piece its shade, and drop the empty passages."""
     most = max((abs(piece.log_ratio) for pieces in passages.values() for piece in pieces), default=0.0)
     return {
         heading: [p._replace(shade=sum(abs(p.log_ratio) > most * share for share in _SHADES)) for p in pieces]

@@ -1,23 +1,21 @@
-// Keys, marking without a reload, and dropped files. Every form also works without this.
+// What every page has: notices, requests, dropped files and the Ledger's confirmation.
+// Every form also works without a script.
 "use strict";
 
 const main = document.querySelector("main");
-const rows = () => [...main.querySelectorAll(".row")];
-const current = () => main.querySelector(".row.current");
-const marked = []; // the ids of the rows marked on this page, for `u` to take back in turn
-let pending = Promise.resolve(); // keys may come faster than answers, and must keep their order
+const REFIT_POLL_MS = 1500;
 let toastTimer;
 
-function say(text, seconds = 5) {
+function say(text, seconds = 8) {
   const toast = document.getElementById("toast");
   toast.textContent = text;
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => (toast.textContent = ""), seconds * 1000);
 }
 
-// The server has escaped whatever came from mail.
-async function post(url, body, headers) {
-  const response = await fetch(url, { method: "POST", body, headers }).catch(() => {
+// Fetch a page, or throw the cause that it gives. The server has escaped whatever came from mail.
+async function request(url, options) {
+  const response = await fetch(url, options).catch(() => {
     throw new Error("hamwise does not answer. Is it still running?");
   });
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
@@ -25,82 +23,54 @@ async function post(url, body, headers) {
   return page;
 }
 
-function select(row, focus = true) {
-  if (!row) return;
-  current()?.classList.remove("current");
-  row.classList.add("current");
-  if (focus) row.querySelector(".subject").focus();
+function show(page) {
+  main.replaceChildren(...page.querySelector("main").childNodes);
 }
 
-function step(by) {
-  select(rows()[rows().indexOf(current()) + by] ?? current());
+// Draw the page again, and keep doing so for as long as it says that a refit is under way.
+async function refresh() {
+  const [page, focused] = [await request(location.href), document.activeElement.closest(".marking button")];
+  // Marks must not go to the ledger of someone who has signed in since, in another tab.
+  if (page.body.dataset.ledger !== document.body.dataset.ledger) return location.reload();
+  show(page);
+  if (focused) main.querySelector(`.marking [value=${focused.value}]`)?.focus();
+  followRefit();
 }
 
-async function mark(id, action) {
-  const old = document.getElementById(id);
-  if (action === "undo" && marked.includes(id)) marked.splice(marked.lastIndexOf(id), 1);
-  const before = old.querySelector(`[value=${action}]`)?.getAttribute("aria-pressed");
-  const url = old.querySelector("form").getAttribute("action");
-  const row = (await post(url, new URLSearchParams({ action, answer: "row" }))).querySelector(".row");
-  const [wasCurrent, hadFocus] = [old === current(), old.contains(document.activeElement)];
-  old.replaceWith(row);
-  if (wasCurrent || action === "undo") select(row, hadFocus || action === "undo");
-  if (before === "false") marked.push(id);
-  const verdict = row.querySelector(".badge").textContent.toLowerCase();
-  const done = action === "undo" ? "Undone." : `Learned as ${action}. The verdict is now ${verdict}.`;
-  say("watched" in row.dataset ? `${done} The watcher will file the message to match.` : done);
+function followRefit() {
+  if (main.querySelector("#refitting")) setTimeout(() => refresh().catch(() => {}), REFIT_POLL_MS);
 }
+followRefit();
 
-function inTurn(work) {
-  pending = pending.then(work).catch((error) => say(error.message, 15));
-}
+document.addEventListener("change", (event) => {
+  if (event.target.matches("select[name=day]")) event.target.form.requestSubmit();
+});
 
-function press(action) {
-  const row = current();
-  if (!row) return main.querySelector(`.marking [value=${action}]`)?.click();
-  if (action === "undo") return inTurn(() => mark(marked.at(-1) ?? row.id, action));
-  inTurn(() => mark(row.id, action));
-  step(1);
-}
-
-const keys = {
-  j: () => step(1),
-  k: () => step(-1),
-  ArrowDown: () => step(1),
-  ArrowUp: () => step(-1),
-  h: () => press("ham"),
-  s: () => press("spam"),
-  u: () => press("undo"),
-  n: () => main.querySelector("[rel=next]")?.click(),
-  "/": () => main.querySelector("[type=search]")?.select(),
-};
-
+// A confirmation closes on Escape, and as soon as the focus goes to anything that it might cover.
+const confirmations = () => document.querySelectorAll("details.confirm[open]");
 document.addEventListener("keydown", (event) => {
-  const { key, target } = event;
-  if (key === "Escape") return select(current());
-  if (event.ctrlKey || event.metaKey || event.altKey || target.matches("input, textarea")) return;
-  if (key === "Enter" && target === document.body) return current()?.querySelector(".subject").click();
-  if (!Object.hasOwn(keys, key) || !main.querySelector(key.startsWith("Arrow") ? ".row" : ".marking, [type=search]")) return;
-  event.preventDefault();
-  if (!(event.repeat && "hsu".includes(key))) keys[key](); // a key held down must not teach a whole page
+  if (event.key !== "Escape") return;
+  for (const open of confirmations()) {
+    open.open = false;
+    open.querySelector("summary").focus();
+  }
 });
-
-main.addEventListener("focusin", (event) => select(event.target.closest(".row"), false));
-
-main.addEventListener("submit", (event) => {
-  const row = event.target.closest(".row");
-  if (!row) return;
-  event.preventDefault();
-  inTurn(() => mark(row.id, event.submitter.value));
-});
-
-function explain(file) {
-  if (!file) return;
-  inTurn(async () => {
-    const page = await post("/why/file", file, { "Content-Type": "message/rfc822" });
-    main.replaceChildren(...page.querySelector("main").childNodes);
-    main.focus();
+for (const type of ["focusin", "click"]) {
+  document.addEventListener(type, ({ target }) => {
+    if (type === "focusin" && target === main) return; // Safari does not focus a button that is clicked
+    for (const open of confirmations()) open.open = open.contains(target);
   });
+}
+
+async function explain(file) {
+  if (!file) return;
+  const options = { method: "POST", body: file, headers: { "Content-Type": "message/rfc822" } };
+  try {
+    show(await request(`/why/file${location.search}`, options));
+    main.focus();
+  } catch (error) {
+    say(error.message, 20);
+  }
 }
 
 if (location.pathname.startsWith("/why")) {
@@ -114,5 +84,3 @@ if (location.pathname.startsWith("/why")) {
     });
   }
 }
-
-select(rows()[0], false);

@@ -1,0 +1,146 @@
+"""What each kind of token means, in words for people who do not know mail headers.
+
+A token is a plain word, or starts with a name and a colon, as in `link:to-other`. When the tokenizer
+gains a kind of token, add a line to `_DESCRIPTIONS`: tests/formatting fails until you do.
+"""
+
+from typing import Literal, NamedTuple
+
+Topic = Literal["words", "links", "sender", "route", "layout"]
+
+# A key that ends in a colon matches every token that starts with it, and `{}` stands for the rest of the
+# token. Any other key matches one token. The longest key that matches is used.
+_DESCRIPTIONS: dict[Topic, dict[str, str]] = {
+    "words": {
+        "subject:": "“{}” in the subject",
+        "subject:mark:": "the sign “{}” in the subject",
+        "subject:case:upper": "the subject is all in capitals",
+        "subject:case:title": "each word of the subject starts with a capital",
+        "mark:": "the punctuation “{}”",
+        "word:long": "a very long word",
+        "word:number": "a long number",
+        "word:code": "a long code of letters and digits",
+        "text:disguised": "a word is disguised with odd or invisible letters",
+        "text:quotes": "it quotes an earlier message",
+        "text:words:": "the length of the text: {} different words",
+    },
+    "links": {
+        "anchor:": "“{}” in the text of a link",
+        "link:": "a link leads to {}",
+        "link:tld:": "a link leads to a site ending in .{}",
+        "link:scheme:": "a link of the kind “{}:”, not to a web page",
+        "link:to-sender": "the link leads to the sender's own site",
+        "link:to-other": "the link leads to another site than the sender's",
+        "link:text-names-other-domain": "a link shows one site and leads to another",
+        "link:numeric-host": "a link leads to a number, not a named site",
+        "link:has-user": "a link hides its site behind an @",
+        "link:has-port": "a link names a port, as few sites need to",
+        "image:": "a picture is loaded from {}",
+        "image:cid": "a picture is sent with the message",
+        "image:data": "a picture is embedded in the text",
+    },
+    "sender": {
+        "from:address:": "the sender is {}",
+        "from:domain:": "the sender's address is at {}",
+        "from:tld:": "the sender's address ends in .{}",
+        "from:user:": "“{}” before the @ of the sender's address",
+        "from:form:": "how the sender's name and address are written",
+        "from:name:": "“{}” in the sender's name",
+        "from:name-has-other-domain": "the sender's name claims another site than the address",
+        "from:name-in-domain": "the sender's name matches the site of the address",
+        "from:name-in-user": "the sender's name matches the address",
+        "from:name-unrelated": "the sender's name has nothing to do with the address",
+        "reply-to:same": "replies go to the sender",
+        "reply-to:same-domain": "replies go to another address at the sender's site",
+        "reply-to:other-domain": "replies go to another site than the sender's",
+        "reply-to:domain:": "replies go to an address at {}",
+        "sender:same": "the author sent it in person",
+        "sender:same-domain": "another address at the author's site sent it",
+        "sender:other-domain": "another site sent it on the author's behalf",
+        "sender:domain:": "{} sent it on the author's behalf",
+        "to:same": "it is addressed to its own sender",
+        "to:same-domain": "it is addressed to someone at the sender's site",
+        "to:other-domain": "it is addressed to someone outside the sender's site",
+        "to:count:": "the number of recipients: {}",
+        "to:form:": "how the recipients' names and addresses are written",
+        "to:shape:": "the pattern of letters and digits in a recipient's address",
+        "cc:count:": "the number of people in copy: {}",
+        "cc:form:": "how the people in copy are written",
+        "cc:shape:": "the pattern of letters and digits in an address in copy",
+        "date:zone:": "the sender's time zone is {}",
+        "dkim:domain:": "it bears a signature of {}",
+        "dkim:by-sender": "it bears a signature of the sender's own site",
+        "dkim:by-other": "it bears only other sites' signatures",
+        "auth:": "a server checked whether the sender is real: {}",
+        "mailer:": "“{}” in the name of the sender's mail program",
+        "mailer:is:": "the sender's mail program is {}",
+        "message-id:shape:": "how the sender's program numbers its messages",
+        "message-id:domain:": "the message got its number at {}",
+        "message-id:same-domain": "the message got its number at the sender's site",
+        "message-id:other-domain": "the message got its number at another site than the sender's",
+        "boundary:shape:": "how the sender's program divides a message into parts",
+        "organization:": "“{}” in the name of the sender's organisation",
+    },
+    "route": {
+        "received:domain:": "it passed a server of {}",
+        "received:net:": "it passed a server whose address starts with {}",
+        "received:shape:": "how a server on its way introduced itself",
+        "received:from-sender": "it came from the sender's own servers",
+        "received:from-other": "it passed none of the sender's own servers",
+        "order:": "the order of two header lines, which shows what program wrote them",
+        "auto-submitted:": "it says whether a program sent it: {}",
+        "content-language:": "it names its language: {}",
+        "importance:": "its importance is given as {}",
+        "list-id:": "“{}” in the name of its mailing list",
+        "list-unsubscribe-post:": "it offers to unsubscribe with one click",
+        "mime-version:": "it declares the usual format for mail",
+        "precedence:": "it calls itself “{}” mail",
+        "x-mimeole:": "“{}” in a note left by a Microsoft mail program",
+        "x-msmail-priority:": "its priority is given as {}",
+        "x-priority:": "its priority is given as {}",
+    },
+    "layout": {
+        "html:": "its formatting uses “{}”",
+        "html:img": "it has a picture",
+        "part:": "it has a part of the type {}",
+        "part:text/html": "it is formatted like a web page",
+        "attachment:": "a .{} file is attached",
+        "attachment:double-extension": "an attached file poses as another kind of file",
+        "hidden:": "some text is hidden from the reader ({})",
+        "hidden:little": "a little text is hidden from the reader",
+        "hidden:much": "much text is hidden from the reader",
+        "hidden:alternative": "its plain version says something else than the one shown",
+        "broken:": "its structure is broken ({})",
+        "limit:": "it is too large or complex to read in full ({})",
+    },
+}
+_TABLE = {key: (topic, text) for topic, texts in _DESCRIPTIONS.items() for key, text in texts.items()}
+
+UNKNOWN = "a technical detail of the message"
+
+
+class Description(NamedTuple):
+    topic: Topic
+    text: str
+
+
+def describe(token: str) -> Description:
+    """Say what a token means. One that the table lacks, as from another release, gets `UNKNOWN`."""
+    if ":" not in token:
+        return Description("words", f"the word “{token}”")
+    prefixes = [token[: at + 1] for at, character in enumerate(token) if character == ":"]
+    for key in (token, *reversed(prefixes)):
+        if key in _TABLE:
+            topic, text = _TABLE[key]
+            return Description(topic, _filled(text, key, token.removeprefix(key)))
+    # A new token of a known family, such as `link:...`, still belongs to that family's topic.
+    family = (topic for key, (topic, _) in _TABLE.items() if key.startswith(prefixes[0]))
+    return Description(next(family, "layout"), UNKNOWN)
+
+
+def _filled(text: str, key: str, rest: str) -> str:
+    if key == "from:name:" and not rest:
+        return "the sender gives no name"
+    if text.startswith("“{}”") and ":" in rest:  # a stand-in for a word, as in `subject:word:number`
+        return text.replace("“{}”", describe(rest).text + ",")
+    return text.format(rest or "an unnamed place")

@@ -1,0 +1,72 @@
+"""List what has been taught in a form that a person recognises, and undo or redo it."""
+
+from typing import NamedTuple
+
+from hamwise.errors import InputError
+from hamwise.filter import Filter
+from hamwise.filter.training import undoing
+from hamwise.review.messages import file_as, recent
+from hamwise.store import Model, activity
+from hamwise.store.activity import Run
+from hamwise.store.recent import Entry
+from hamwise.values import SITE, Change, Label
+
+MAX_NAMED = 50  # messages of one run that are looked up in the history
+
+
+class Taught(NamedTuple):
+    """One entry of the Ledger page."""
+
+    run: Run
+    messages: list[Entry]  # those that the history still has, the last taught first
+
+
+class Reversal(NamedTuple):
+    """What an undo or a redo did."""
+
+    batches: int  # how many it applied to; none if all were in that state already
+    change: Change
+    messages: list[Entry]  # as in `Taught`
+    moved: bool  # the watcher was asked to move a message
+
+
+def listed(spam_filter: Filter, before: tuple[float, int], limit: int) -> list[Taught]:
+    """List a user's runs of batches, or for the site everyone's. `before` is a run's `time` and `last`."""
+    with spam_filter.store.reading() as transaction:
+        runs = activity.runs(transaction, spam_filter.model if spam_filter.user else None, before, limit)
+    named = _messages(spam_filter, [(run.model, run.first, run.last) for run in runs])
+    return list(map(Taught, runs, named))
+
+
+def reverse(spam_filter: Filter, first: int, last: int, *, redo: bool = False) -> Reversal:
+    """Undo the batches from `first` to `last` of the filter's own model, or take back their undo."""
+    found = [b for b in spam_filter.log(last - first + 1, before=last + 1) if b.number >= first]
+    if not found:
+        raise InputError(f"There is no batch {last}, or it is too old to change. Reload the Ledger.")
+    due = [batch for batch in found if batch.undone == redo]
+    [messages] = _messages(spam_filter, [(spam_filter.model, first, last)])
+    numbers = [batch.number for batch in due]
+    change = undoing.reverse_all(spam_filter.store, spam_filter.model, numbers, again=redo)
+    spam_filter.refits.after_change(spam_filter.model, change, spam_filter.on_refit)
+    # A mark had the watcher move the message. Mail that a person dragged stays where they put it.
+    is_mark = len(due) == 1 and due[0].origin == "review" and not change.skipped
+    watched = [entry for entry in messages[:1] if is_mark and entry.accounts]
+    for entry in watched:
+        delivered: Label = "spam" if entry.label == "spam" else "ham"
+        file_as(spam_filter, entry, spam_filter.labels([entry.id]).get(entry.id, delivered))
+    return Reversal(len(due), change, messages, bool(watched))
+
+
+def _messages(spam_filter: Filter, ranges: list[tuple[str, int, int]]) -> list[list[Entry]]:
+    """For each model's range of batches, find the messages in the history. Each is given once."""
+    if not spam_filter.history.days:
+        return [[] for _ in ranges]
+    found = []
+    with recent(spam_filter) as history, spam_filter.store.reading() as transaction:
+        for name, first, last in ranges:
+            ids = activity.taught_in(transaction, Model(transaction, name).id, first, last, MAX_NAMED)
+            # Of a message with several recipients, prefer a copy that the watcher can move.
+            copies = sorted(history.with_ids(ids), key=lambda entry: bool(entry.accounts))
+            by_id = {entry.id: entry for entry in copies if name in (SITE, entry.user)}
+            found.append([by_id[id] for id in ids if id in by_id])
+    return found

@@ -1,0 +1,96 @@
+"""Sentences that say what an action did. Each is made from what the store reported, never from the request.
+
+After a form, the sentence travels to the next page in a cookie that is read once. So a link cannot make a
+page claim anything, and a reload does not repeat the claim.
+"""
+
+from urllib.parse import quote, unquote
+
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+
+from hamwise.filter import Filter
+from hamwise.formatting.senders import short_addresses, shortened, subject_line
+from hamwise.review.ledger import Reversal
+from hamwise.review.messages import Entry, Reviewed
+from hamwise.serve.web.inputs import cookie_name, filter_of
+from hamwise.values import Change, Label, opposite
+
+_SUBJECT_CHARS = 60
+_MAX_COOKIE_CHARS = 3500  # browsers drop a cookie of over 4,096 bytes
+_SECONDS = 60  # for the browser to follow the redirect
+_WATCHER = " The watcher will file the message to match."
+
+
+def redirect(request: Request, address: str, notice: str) -> Response:
+    """Send the browser to a page, which will show this notice."""
+    while len(value := quote(notice, errors="replace")) > _MAX_COOKIE_CHARS:
+        notice = shortened(notice, len(notice) * 3 // 4)
+    response = RedirectResponse(address, 303)
+    response.set_cookie(_cookie(request), value, max_age=_SECONDS, httponly=True, samesite="strict")
+    return response
+
+
+def waiting(request: Request) -> str:
+    """Return the notice that the last form left for this page, if any."""
+    return unquote(request.cookies.get(_cookie(request), "")) if request.method == "GET" else ""
+
+
+def clear(request: Request, response: Response) -> None:
+    if waiting(request):
+        response.delete_cookie(_cookie(request))
+
+
+def marked(request: Request, row: Reviewed, label: Label, change: Change) -> str:
+    named, where = _named(row.entry), _ledger(request)
+    if change.relabelled:
+        done = f"Learned {named} as {label} instead of {opposite(label)}{where}."
+    elif change.learned:
+        done = f"Learned {named} as {label}{where}."
+    elif change.known:
+        done = f"{named} was already learned as {label}{where}."
+    else:
+        return f"{named} was not learned."
+    now = f" The verdict is now {row.now.label}." if row.now else ""
+    return done + now + _WATCHER * bool(row.entry.accounts)
+
+
+def reversed_(request: Request, first: int, last: int, reversal: Reversal, *, redo: bool) -> str:
+    """Say what an undo or a redo did to each message."""
+    which = f"Batch {last} is" if first == last else f"Batches {first} to {last} are"
+    state = ("redone" if redo else "undone") + _ledger(request)
+    if not reversal.batches:
+        return f"Nothing changed. {which} {'not undone' if redo else 'already undone'}."
+    change = reversal.change
+    effects = {
+        "no longer learned": change.forgotten,
+        "learned again": change.learned,
+        "back under the other label": change.relabelled,
+        "learned under the same label as before": change.known,
+        "unchanged, because a later batch has the last word": change.skipped,
+    }
+    if sum(effects.values()) == 1 and reversal.messages:
+        what = f"{_named(reversal.messages[0])} is {max(effects, key=effects.__getitem__)}"
+    else:
+        counted = (f"{n:,} {'message is' if n == 1 else 'messages are'} {e}" for e, n in effects.items() if n)
+        what = "; ".join(counted) or "none of its lessons was left to change"
+    return f"{which} {state}: {what}." + _WATCHER * reversal.moved + _refit(filter_of(request))
+
+
+def _refit(spam_filter: Filter) -> str:
+    return " Verdicts will follow when the refit under way is done." * spam_filter.status().needs_rebuild
+
+
+def _named(entry: Entry) -> str:
+    subject = f"“{shortened(subject_line(entry.subject), _SUBJECT_CHARS)}”"
+    return f"{subject} from {short_addresses(entry.senders.splitlines()[:1])}" if entry.senders else subject
+
+
+def _ledger(request: Request) -> str:
+    """Name the ledger where there can be doubt: for an administrator who acts for a user."""
+    model = filter_of(request).model
+    return f" for {model}" if model != request.state.viewer else ""
+
+
+def _cookie(request: Request) -> str:
+    return cookie_name(request, "hamwise-notice")
