@@ -11,6 +11,7 @@ from support.mail import clear_ham, clear_spam
 from support.postfix import crlf
 from support.programs import eventually, free_port, need
 from support.service import PATIENCE, need_root, open_folder, serving, snippet, stamps
+from support.web import remembered
 
 import hamwise
 
@@ -103,6 +104,16 @@ def test_one_recipient_gets_their_own_model_and_several_get_the_sites(send, modu
         spam_filter.learn(clear_spam(), "ham")
     assert stamps(send(clear_spam(), "Bea+shop@example.org")) == [b"ham"]
     assert stamps(send(clear_spam(), "bea@example.org", "bob@example.org")) == [b"spam"]
+
+
+def test_exims_verdict_gives_way_in_the_history_to_the_one_at_delivery(home):
+    port = free_port()
+    with exim(port) as send, serving(home, spamd=f"127.0.0.1:{port}") as service:
+        queued = send(clear_spam(), "ann@example.org", "bob@example.org")
+        for login in ("ann", "bob"):
+            service.spamc("-u", login, message=queued)
+    with hamwise.open(home) as spam_filter:
+        assert sorted(entry.user for entry in remembered(spam_filter)) == ["ann", "bob"]
 
 
 def test_authenticated_mail_is_left_alone(send):

@@ -9,11 +9,14 @@ import pytest
 from support import dovecot, postfix
 from support.mail import clear_ham, clear_spam, message, numbered
 from support.postfix import crlf
-from support.programs import free_port
+from support.programs import eventually, free_port
 from support.service import SNIPPETS, Service, need_root, open_folder, snippet, stamps, started
+from support.web import remembered
 
 import hamwise
+from hamwise.filter import read
 from hamwise.mailboxes.vocabulary import TRASH
+from hamwise.review import overview
 
 
 class Site(NamedTuple):
@@ -33,7 +36,7 @@ def site(request, _trained_once, tmp_path_factory):
         places = {"/run/hamwise": folder, "127.0.0.1:7831": milter, "127.0.0.1:783,": f"127.0.0.1:{port},"}
         (home / "hamwise.toml").write_text(snippet("hamwise.toml", places))
         with (
-            started(home, spamd=spamd, group=dovecot.GROUP) as service,
+            started(home, "--workers", 1, spamd=spamd, group=dovecot.GROUP) as service,
             dovecot.running(spamd, port, request.param) as mailboxes,
             postfix.running(milter, mailboxes.lmtp) as smtp,
         ):
@@ -141,6 +144,28 @@ def test_one_connection_carries_several_messages_from_a_non_ascii_sender(site):
     delivered = site.dovecot.awaited("gus@example.org", 3)
     assert [sum(copy.endswith(raw) for copy in delivered) for raw in mails] == [1, 1, 1]
     assert [len(stamps(copy)) for copy in delivered] == [1, 1, 1]
+
+
+def test_a_delivery_is_counted_once_for_each_recipient_however_many_front_ends_saw_it(site):
+    one, two, last = (message(f"Counted {n}", id=f"counted.{n}") for n in range(3))
+    with hamwise.open(site.home) as spam_filter:
+
+        def settled(raw):
+            """Deliver one more message. The history is written in order, so it then has all the others."""
+            site.dovecot.deliver(raw, "last@example.org")
+            eventually(lambda: read(raw).id in {entry.id for entry in remembered(spam_filter)})
+            return remembered(spam_filter), sum(day.mail for day in overview.days(spam_filter))
+
+        rows_before, total_before = settled(message("The first", id="counted.first"))
+        site.postfix.send(one, "lee@example.org")
+        site.postfix.send(two, "lee@example.org", "max@example.org")
+        site.dovecot.awaited("lee@example.org", 2)
+        site.dovecot.awaited("max@example.org")
+        rows, total = settled(last)
+    assert site.service.log().count(f"id={read(two).id}") == 3
+    assert (len(rows) - len(rows_before), total - total_before) == (4, 4)
+    users = [sorted(entry.user for entry in rows if entry.id == read(raw).id) for raw in (one, two)]
+    assert users == [["lee@example.org"], ["lee@example.org", "max@example.org"]]
 
 
 def test_dovecot_lda_files_spam_as_lmtp_does(site):
