@@ -10,12 +10,12 @@ import pytest
 from support.mail import clear_ham, clear_spam, numbered, run
 from support.programs import eventually, free_port
 from support.service import PATIENCE, configure, open_folder, request, rest_of, serving, stamps, started
+from support.web import Client
 
 from hamwise.serve import addresses
-from hamwise.serve.counters import BUCKETS, Counters
 from hamwise.serve.milter_wire import CONTINUE, options, packet
 from hamwise.serve.probe import probe
-from hamwise.store import changing
+from hamwise.store import access_keys, changing
 
 
 @contextmanager
@@ -182,17 +182,26 @@ def test_http_is_served_beside_spamd(home):
         assert service.stop() == 0
 
 
-def test_counters_add_up_what_forked_workers_counted():
-    counters = Counters(2)
-    counters.verdict("spamd", "spam", 0.002)
-    if not (child := os.fork()):
-        counters.worker = 1
-        counters.verdict("spamd", "spam", 60.0)
-        counters.lesson("http", "ham")
-        os._exit(0)
-    os.waitpid(child, 0)
-    totals = counters.totals()
-    assert {key: count for key, count in totals.verdicts.items() if count} == {("spamd", "spam"): 2}
-    assert totals.lessons["http", "ham"] == 1
-    assert totals.seconds["spamd"] == 60.002
-    assert totals.within["spamd"] == [0, *[1] * (len(BUCKETS) - 2), 2]
+def test_the_metrics_outlive_a_killed_worker_and_their_files_go_with_the_service(home, trained, tmp_path):
+    port, runtime = free_port(), tmp_path / "run"
+    runtime.mkdir()
+    api = Client(port).bearing(access_keys.create(trained.store, "", "")[0])
+    with serving(home, "--http", port, env={**os.environ, "RUNTIME_DIRECTORY": str(runtime)}) as service:
+        service.verdict(clear_spam())
+        [worker] = service.workers()
+        os.kill(worker, signal.SIGKILL)
+        eventually(lambda: service.workers() - {worker})
+        service.verdict(clear_spam())
+        lines = api.get("/metrics").text.splitlines()
+        assert any(runtime.iterdir())
+    assert 'hamwise_verdicts_total{front_end="spamd",verdict="spam"} 2.0' in lines
+    assert 'hamwise_verdicts_total{front_end="milter",verdict="error"} 0.0' in lines
+    assert not any(runtime.iterdir())
+
+
+def test_spamd_works_without_the_web_extra(home, tmp_path):
+    for package in ("prometheus_client", "starlette", "uvicorn", "jinja2", "anyio"):
+        (tmp_path / f"{package}.py").write_text("raise ImportError")
+    with serving(home, env={**os.environ, "PYTHONPATH": str(tmp_path)}) as service:
+        assert service.teach(clear_spam(), "ham")
+        assert service.verdict(clear_spam()) == "ham"

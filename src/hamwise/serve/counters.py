@@ -1,64 +1,63 @@
-"""Counts of verdicts and lessons, in memory that the forked workers share."""
+"""Count verdicts and lessons for `/metrics`, with prometheus-client.
 
-import mmap
-import threading
-from bisect import bisect_left
-from itertools import accumulate, product
-from typing import Literal, NamedTuple, get_args
+That library is part of the `web` extra, and is imported only by a service that serves HTTP.
+"""
+
+import os
+from collections.abc import Iterable
+from itertools import product
+from typing import TYPE_CHECKING, Literal, get_args
 
 from hamwise.values import LABELS, Label, Outcome
+
+if TYPE_CHECKING:
+    from prometheus_client import Metric
 
 FrontEnd = Literal["spamd", "milter", "http"]
 
 FRONT_ENDS: tuple[FrontEnd, ...] = get_args(FrontEnd)
-BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0, 5.0, float("inf"))  # seconds
-
-_OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
-_KEYS = (
-    *product(["verdicts"], FRONT_ENDS, _OUTCOMES),
-    *product(["lessons"], FRONT_ENDS, LABELS),
-    *product(["within"], FRONT_ENDS, BUCKETS),
-    *product(["microseconds"], FRONT_ENDS),
-)
-_PLACE: dict[object, int] = {key: place for place, key in enumerate(_KEYS)}
-
-
-class Totals(NamedTuple):
-    """Over all workers, since the service started."""
-
-    verdicts: dict[tuple[FrontEnd, Outcome], int]
-    lessons: dict[tuple[FrontEnd, Label], int]
-    seconds: dict[FrontEnd, float]  # that the verdicts took together
-    within: dict[FrontEnd, list[int]]  # how many verdicts took no longer than each of BUCKETS
+# Seconds. A verdict takes a millisecond or two; the upper buckets show a store that is slow.
+_BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0, 5.0)
 
 
 class Counters:
-    """Make it before forking. Each worker writes only its own row, so one that is killed holds no lock."""
+    """One process's counts. With a `folder` they are kept in a file there, and summed over all workers.
 
-    def __init__(self, workers: int = 1) -> None:
-        self.worker = 0  # whose row this process writes
-        self._cells = memoryview(mmap.mmap(-1, 8 * workers * len(_KEYS))).cast("Q")
-        self._threads = threading.Lock()
+    A worker makes its own after the fork. One that replaces a dead `worker` carries on with its file.
+    """
+
+    def __init__(self, folder: str = "", worker: int = 0) -> None:
+        import prometheus_client as prometheus
+        from prometheus_client import multiprocess, values
+
+        prometheus.disable_created_metrics()  # type: ignore[no-untyped-call]
+        self._registry = prometheus.CollectorRegistry()
+        own = None if folder else self._registry
+        if folder:
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+            values.ValueClass = values.MultiProcessValue(lambda: worker)  # type: ignore[no-untyped-call]
+            multiprocess.MultiProcessCollector(self._registry)  # type: ignore[no-untyped-call]
+        verdicts = prometheus.Counter(
+            "hamwise_verdicts", "Verdicts given.", ["front_end", "verdict"], registry=own
+        )
+        lessons = prometheus.Counter(
+            "hamwise_lessons", "Lessons taught through the service.", ["front_end", "label"], registry=own
+        )
+        seconds = prometheus.Histogram(
+            "hamwise_verdict_seconds", "Time to judge.", ["front_end"], registry=own, buckets=_BUCKETS
+        )
+        # Every series is made now, so that it is reported as 0 before its first event.
+        self._verdicts = {key: verdicts.labels(*key) for key in product(FRONT_ENDS, get_args(Outcome))}
+        self._lessons = {key: lessons.labels(*key) for key in product(FRONT_ENDS, LABELS)}
+        self._seconds = {front_end: seconds.labels(front_end) for front_end in FRONT_ENDS}
 
     def verdict(self, front_end: FrontEnd, label: Outcome, seconds: float) -> None:
-        self._add(1, "verdicts", front_end, label)
-        self._add(1, "within", front_end, BUCKETS[bisect_left(BUCKETS, seconds)])
-        self._add(round(seconds * 1e6), "microseconds", front_end)
+        self._verdicts[front_end, label].inc()
+        self._seconds[front_end].observe(seconds)
 
     def lesson(self, front_end: FrontEnd, label: Label) -> None:
-        self._add(1, "lessons", front_end, label)
+        self._lessons[front_end, label].inc()
 
-    def totals(self) -> Totals:
-        return Totals(
-            {key: self._sum("verdicts", *key) for key in product(FRONT_ENDS, _OUTCOMES)},
-            {key: self._sum("lessons", *key) for key in product(FRONT_ENDS, LABELS)},
-            {end: self._sum("microseconds", end) / 1e6 for end in FRONT_ENDS},
-            {end: [*accumulate(self._sum("within", end, top) for top in BUCKETS)] for end in FRONT_ENDS},
-        )
-
-    def _add(self, amount: int, *key: object) -> None:
-        with self._threads:
-            self._cells[self.worker * len(_KEYS) + _PLACE[key]] += amount
-
-    def _sum(self, *key: object) -> int:
-        return sum(self._cells[_PLACE[key] :: len(_KEYS)])
+    def collect(self) -> Iterable["Metric"]:
+        """Return the totals since the service started."""
+        return self._registry.collect()

@@ -35,7 +35,7 @@ class Dispatcher:
     Lessons for one model take turns, so a model that stays locked ties up only one thread.
     """
 
-    def __init__(self, spam_filter: Filter, counters: Counters) -> None:
+    def __init__(self, spam_filter: Filter, counters: Counters | None) -> None:
         self.settings = spam_filter.settings
         self._filter = spam_filter
         self._counters = counters
@@ -60,7 +60,8 @@ class Dispatcher:
         verdict, seconds = delivery.verdict, time.monotonic() - started
         if size <= _INLINE_BYTES:
             self._judges_inline = seconds < _INLINE_SECONDS and not (delivery.cause or self.settings.store)
-        self._counters.verdict(front_end, verdict.label, seconds)
+        if self._counters:
+            self._counters.verdict(front_end, verdict.label, seconds)
         _log_message(
             front_end,
             verdict=verdict.label,
@@ -82,7 +83,7 @@ class Dispatcher:
         """
         async with self._turns.setdefault(self._filter.for_user(user).model, asyncio.Lock()):
             changed = await asyncio.wrap_future(self._lessons.submit(self._teach, message, label, user))
-        if changed and label:
+        if changed and label and self._counters:
             self._counters.lesson("spamd", label)
         return changed
 

@@ -6,12 +6,13 @@ import os
 import socket
 from contextlib import ExitStack, suppress
 from functools import partial
+from tempfile import TemporaryDirectory
 
 from hamwise.errors import SettingsError
 from hamwise.filter import Filter, read
 from hamwise.filter.history import remembering_in_background
 from hamwise.serve.addresses import listening, split
-from hamwise.serve.counters import FRONT_ENDS, Counters, FrontEnd
+from hamwise.serve.counters import FRONT_ENDS, FrontEnd
 from hamwise.serve.foreground import serve_until_stopped
 from hamwise.serve.supervisor import Supervisor
 from hamwise.serve.web import check_http
@@ -52,10 +53,10 @@ def run(
     Filter(folder, settings=settings).close()  # fails now if an extra is missing; opens no store
     count = 1 if WINDOWS else workers or settings.service.workers or _cores()
     group = settings.service.socket_group
-    with ExitStack() as listeners:
+    with ExitStack() as resources:
         sockets = {
             name: [
-                found for one in split(several) for found in listeners.enter_context(listening(one, group))
+                found for one in split(several) for found in resources.enter_context(listening(one, group))
             ]
             for name, several in addresses.items()
         }
@@ -75,10 +76,9 @@ def run(
                 spam_filter.refit_in_background()
                 serve_until_stopped(spam_filter, sockets["http"], ready)
             return
+        metrics = resources.enter_context(_metrics_folder()) if "http" in sockets else ""
         _prepare_to_fork()
-        Supervisor(partial(work, folder, settings, sockets, Counters(count))).run(
-            count, ready, stop_listening
-        )
+        Supervisor(partial(work, folder, settings, sockets, metrics)).run(count, ready, stop_listening)
 
 
 def _addresses(given: tuple[str, str, str], settings: Settings) -> dict[FrontEnd, str]:
@@ -96,6 +96,13 @@ def _shown(name: FrontEnd, listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     place = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
     return f"http://{place}/" if name == "http" else place
+
+
+def _metrics_folder() -> TemporaryDirectory[str]:
+    """Make the folder for the workers' counts: in systemd's RuntimeDirectory if any, as /tmp gets cleaned."""
+    return TemporaryDirectory(
+        prefix="hamwise-metrics-", dir=os.environ.get("RUNTIME_DIRECTORY", "").partition(":")[0] or None
+    )
 
 
 def _cores() -> int:

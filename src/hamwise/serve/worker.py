@@ -27,9 +27,12 @@ _SWITCH_SECONDS = 0.0002
 log = logging.getLogger("hamwise")
 
 
-def work(home: str, settings: Settings, sockets: Sockets, counters: Counters, number: int, stop: int) -> None:
-    """Serve until a stop signal comes, or the file descriptor `stop` becomes readable."""
-    counters.worker = number
+def work(home: str, settings: Settings, sockets: Sockets, metrics: str, number: int, stop: int) -> None:
+    """Serve until a stop signal comes, or the file descriptor `stop` becomes readable.
+
+    `metrics` is the folder for the workers' counts, or "" if no HTTP is served and so nobody could read them.
+    """
+    counters = Counters(metrics, number) if metrics else None
     sys.setswitchinterval(_SWITCH_SECONDS)
     with Filter(home, settings=settings) as spam_filter, remembering_in_background(spam_filter):
         spam_filter.refit_in_background()
@@ -37,7 +40,7 @@ def work(home: str, settings: Settings, sockets: Sockets, counters: Counters, nu
         asyncio.new_event_loop().run_until_complete(_serve(spam_filter, sockets, counters, stop))
 
 
-async def _serve(spam_filter: Filter, sockets: Sockets, counters: Counters, stop: int) -> None:
+async def _serve(spam_filter: Filter, sockets: Sockets, counters: Counters | None, stop: int) -> None:
     """Run every front end. After a stop they get `GRACE_SECONDS` to finish the messages under way."""
     loop, stopping = asyncio.get_running_loop(), asyncio.Event()
     grace = asyncio.timeout(None)
@@ -58,11 +61,12 @@ async def _serve(spam_filter: Filter, sockets: Sockets, counters: Counters, stop
         "milter": partial(milter.handle_connection, dispatcher, stopping),
     }
     front_ends = [
-        serve_http(spam_filter, listening, counters, stopping)
-        if name == "http"
-        else Listener(name, listening, handlers[name], spam_filter.settings.service).serve(stopping)
-        for name, listening in sockets.items()
+        Listener(name, sockets[name], handle, spam_filter.settings.service).serve(stopping)
+        for name, handle in handlers.items()
+        if name in sockets
     ]
+    if counters:
+        front_ends.append(serve_http(spam_filter, sockets["http"], counters, stopping))
     try:
         async with grace:
             await asyncio.gather(*front_ends)

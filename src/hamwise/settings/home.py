@@ -12,6 +12,7 @@ SETTINGS_FILE = "hamwise.toml"
 
 
 def find_home(given: "str | os.PathLike[str] | None" = None) -> str:
+    """Return the home's absolute path: `given`, or else $HAMWISE_HOME, or else the user's data folder."""
     home = given or os.environ.get("HAMWISE_HOME")
     if not home:
         from platformdirs import user_data_dir
@@ -21,7 +22,7 @@ def find_home(given: "str | os.PathLike[str] | None" = None) -> str:
 
 
 def make_home(home: str) -> None:
-    """Create the folder if it is new. What it will hold tells of private mail, so it is the owner's alone."""
+    """Create the home folder if it is missing, open only to its owner, as it will tell of private mail."""
     try:
         os.makedirs(home, mode=0o700, exist_ok=True)
     except OSError as error:
@@ -40,7 +41,7 @@ def load_settings(home: str, given: Mapping[str, object] | None = None) -> Setti
             table = _parsed(file.read(MAX_SETTINGS_BYTES + 1))
         settings = _checked_settings(table)
     except (FileNotFoundError, NotADirectoryError):
-        if os.path.islink(path):  # going on with the defaults could mean another store
+        if os.path.islink(path):  # the defaults might select a different store from the one intended
             raise SettingsError(
                 f"{path} is a link to a file that does not exist. Mend or remove it."
             ) from None
@@ -79,7 +80,7 @@ def _merged(old: object, new: object) -> object:
 
 
 def _parsed(text: str) -> dict[str, object]:
-    import tomllib  # most homes have no settings file
+    import tomllib  # imported late, as most homes have no settings file
 
     if len(text) > MAX_SETTINGS_BYTES:
         raise SettingsError(f"it is over {MAX_SETTINGS_BYTES // MIB} MiB, the limit for settings.")

@@ -10,10 +10,14 @@ _HOST = Rule(
 
 
 class Http(NamedTuple):
+    """`[http]`: where the review page and the API listen, and the host names that they answer to."""
+
     listen: str = ""
     hosts: tuple[Annotated[str, _HOST], ...] = ()
 
 
 class History(NamedTuple):
+    """`[history]`: how long verdicts are kept for the review page, and how many."""
+
     days: Annotated[int, between(0, 365)] = 14
     max_messages: Count = 100_000

@@ -4,36 +4,23 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from prometheus_client import generate_latest
-from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
-from prometheus_client.utils import floatToGoString
+from prometheus_client.core import GaugeMetricFamily, Metric
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from hamwise.serve.counters import BUCKETS, Totals
+from hamwise.serve.counters import Counters
 from hamwise.serve.web.inputs import filter_of
 from hamwise.values import Status
 
 
 class _Metrics(NamedTuple):
-    totals: Totals
+    counters: Counters
     status: Status
 
     def collect(self) -> Iterator[Metric]:
-        for name, what, label, counts in (
-            ("hamwise_verdicts", "Verdicts given.", "verdict", self.totals.verdicts),
-            ("hamwise_lessons", "Lessons taught through the service.", "label", self.totals.lessons),
-        ):
-            counter = CounterMetricFamily(name, what, labels=["front_end", label])
-            for key, count in counts.items():
-                counter.add_metric(key, count)
-            yield counter
-        times = HistogramMetricFamily("hamwise_verdict_seconds", "Time to judge.", labels=["front_end"])
-        for front_end, within in self.totals.within.items():
-            buckets = list(zip(map(floatToGoString, BUCKETS), within, strict=True))
-            times.add_metric([front_end], buckets, self.totals.seconds[front_end])
-        yield times
+        yield from self.counters.collect()
         lessons = GaugeMetricFamily("hamwise_model_lessons", "Lessons in the site's model.", labels=["label"])
         lessons.add_metric(["spam"], self.status.spam)
         lessons.add_metric(["ham"], self.status.ham)
@@ -49,7 +36,7 @@ def _health(request: Request) -> Response:
 def _metrics(request: Request) -> Response:
     if filter_of(request).user:
         raise HTTPException(403, "The metrics tell of everyone's mail, and need an administrator's token.")
-    metrics = _Metrics(request.state.counters.totals(), filter_of(request).status())
+    metrics = _Metrics(request.state.counters, filter_of(request).status())
     return Response(generate_latest(metrics), media_type="text/plain; version=0.0.4")
 
 
