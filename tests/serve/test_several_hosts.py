@@ -8,13 +8,16 @@ from itertools import count
 
 from support import postgres as database
 from support.mail import clear_ham, clear_spam, numbered, sample, train
-from support.programs import eventually
+from support.programs import eventually, free_port
 from support.service import request, rest_of, serving, stamps
+from support.web import Client
 
 import hamwise
 from hamwise.filter import read
-from hamwise.store import Model
+from hamwise.store import Model, access_keys
 from hamwise.values import LABELS, SITE, every_token
+
+WAITING_FOR_A_LOCK = "SELECT pid FROM pg_locks WHERE NOT granted"
 
 
 @contextmanager
@@ -66,12 +69,27 @@ def test_one_users_locked_layer_holds_up_no_other_users_lesson(postgres, tmp_pat
             for number, client in enumerate(waiting):
                 lesson = {"User": f"Ann+{number}@example.org", "Message_class": "spam", "Set": "local"}
                 client.sendall(request("TELL", numbered(clear_spam(), number), **lesson))
-            eventually(
-                lambda: database.execute(shared.settings.store, "SELECT pid FROM pg_locks WHERE NOT granted")
-            )
+            eventually(lambda: database.execute(shared.settings.store, WAITING_FOR_A_LOCK))
             assert service.teach(clear_spam(), "spam", "bob@example.org")
             assert shared.for_user("ann@example.org").status().spam == 0
         assert all(b"DidSet: local" in rest_of(client) for client in waiting)
+
+
+def test_nor_does_a_locked_layer_hold_up_another_users_lesson_over_http(postgres, tmp_path):
+    home, port = postgres.new_home(tmp_path / "host"), free_port()
+    with serving(home, "--http", port), hamwise.open(home) as shared, ThreadPoolExecutor(12) as clients:
+        ann, bob = (access_keys.create(shared.store, user, "")[0] for user in ("ann", "bob"))
+
+        def teach(key, number):
+            return (
+                Client(port).bearing(key).post("/v1/learn?label=spam", numbered(clear_spam(), number)).status
+            )
+
+        with shared.store.writing("ann"):
+            waiting = [clients.submit(teach, ann, number) for number in range(12)]
+            eventually(lambda: len(database.execute(shared.settings.store, WAITING_FOR_A_LOCK)) >= 4)
+            assert [teach(bob, number) for number in range(3)] == [200] * 3
+        assert [job.result() for job in waiting] == [200] * 12
 
 
 def test_restarting_the_database_under_load_loses_no_acknowledged_lesson_and_no_mail(tmp_path):

@@ -5,6 +5,7 @@ import math
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 from urllib.parse import parse_qsl
+from weakref import WeakValueDictionary
 
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
@@ -18,6 +19,7 @@ from hamwise.limits import KIB, MIB
 MAX_FORM_BYTES = 4 * MIB  # a pasted message or address book; undoing %XX takes many times that in memory
 MAX_SIGN_IN_BYTES = 4 * KIB  # all that a stranger can make us read
 _MAX_PARAMETERS = 20
+_THREADS_FOR_A_USER = 4  # at one endpoint; half of those in app.py
 MAX_DIGITS = 15
 
 Values = dict[str, str]
@@ -39,10 +41,17 @@ def cookie_name(request: Request, name: str) -> str:
 def taking(
     read: Callable[[Request], Awaitable[bytes]], answer: Callable[[Request, bytes], Response]
 ) -> Callable[[Request], Awaitable[Response]]:
-    """Make an endpoint that reads the body on the event loop, and then works in a thread."""
+    """Make an endpoint that reads the body on the event loop, and then works in a thread.
+
+    No user gets all the threads, as their lessons may be waiting for a layer that is locked.
+    """
+    shares: WeakValueDictionary[object, asyncio.Semaphore] = WeakValueDictionary()
 
     async def endpoint(request: Request) -> Response:
-        return await run_in_threadpool(answer, request, await read(request))
+        body = await read(request)
+        user = filter_of(request).user if hasattr(request.state, "filter") else None
+        async with shares.setdefault((request.app, user), asyncio.Semaphore(_THREADS_FOR_A_USER)):
+            return await run_in_threadpool(answer, request, body)
 
     return endpoint
 
