@@ -30,6 +30,13 @@ class Users(NamedTuple):
     layers: bool = True
     max_layers: Count = 10_000
     aliases: Mapping[str, str] = {}
+    share_reports: bool = False
+    max_daily_shares: Count = 50  # of each label, for each user. A judgement: a holiday's spam fits
+
+
+class Correspondents(NamedTuple):
+    enabled: bool = True
+    max_entries: Count = 20_000  # for each user. A judgement: two years of twenty letters a day
 
 
 class Settings(NamedTuple):
@@ -53,6 +60,7 @@ class Settings(NamedTuple):
     http: Http = Http()
     accounts: Mapping[str, Account] = {}
     keep_spam_flag: bool = False
+    correspondents: Correspondents = Correspondents()
 
     def for_account(self, name: str) -> "Settings":
         """The settings for one IMAP account's mail. If it names its own server, only that one is believed."""

@@ -1,8 +1,8 @@
-"""Who has something in the store, across all its tables."""
+"""List and erase what each user has in the store, across all its tables."""
 
 from typing import NamedTuple
 
-from hamwise.store import senders
+from hamwise.store import correspondents, senders
 from hamwise.store.database import Transaction
 
 _MODEL_TABLES = ("tokens", "histogram", "lessons", "batches", "changes", "undone_changes")
@@ -17,17 +17,20 @@ class Owner(NamedTuple):
     learned_at: float | None
     entries: int  # on the sender lists
     access_tokens: int
+    correspondents: int = 0  # addresses and ids of sent mail
 
 
 def listed(sql: Transaction) -> list[Owner]:
-    """In alphabetical order, and so the site first."""
+    """Return all who have something, in alphabetical order, and so the site first."""
     models = {name: rest for name, *rest in sql.rows("SELECT name, spam, ham, learned_at FROM models")}
     entries = senders.sizes(sql)
     tokens = dict(sql.rows("SELECT owner, count(*) FROM access_tokens GROUP BY owner"))
+    written = correspondents.sizes(sql)
     found = []
-    for user in sorted({*models, *entries, *tokens}):
+    for user in sorted({*models, *entries, *tokens, *written}):
         spam, ham, learned_at = models.get(user, (0, 0, 0.0))
-        found.append(Owner(user, spam, ham, learned_at or None, entries.get(user, 0), tokens.get(user, 0)))
+        counts = (counted.get(user, 0) for counted in (entries, tokens, written))
+        found.append(Owner(user, spam, ham, learned_at or None, *counts))
     return found
 
 
@@ -36,10 +39,11 @@ def model_names(sql: Transaction) -> list[str]:
 
 
 def erase(sql: Transaction, user: str) -> None:
-    """For a writer that holds this user's lock."""
+    """Erase all that a user has. The caller holds the user's lock."""
     for (model,) in sql.rows("DELETE FROM models WHERE name = ? RETURNING id", user):
         for table in _MODEL_TABLES:
             sql.rows(f"DELETE FROM {table} WHERE model = ?", model)
     sql.rows("DELETE FROM senders WHERE owner = ?", user)
+    correspondents.erase(sql, user)
     for (digest,) in sql.rows("DELETE FROM access_tokens WHERE owner = ? RETURNING digest", user):
         sql.rows("DELETE FROM sessions WHERE token = ?", digest)

@@ -62,6 +62,21 @@ _FORMAT_2 = (
         label {text}, rank {text}, time DOUBLE PRECISION, correction INTEGER,
         digest_version INTEGER, tokenizer_version INTEGER, fields {blob},
         PRIMARY KEY (model, batch, seq))""",
+    # `store/correspondents.py` and `store/reports.py` describe the columns.
+    """CREATE TABLE correspondents (
+        entry {text} NOT NULL, owner {text} NOT NULL, sent_as {text} NOT NULL, time DOUBLE PRECISION NOT NULL,
+        PRIMARY KEY (entry, owner, sent_as)) {clustered}""",
+    "CREATE INDEX correspondents_by_time ON correspondents (owner, time)",
+    """CREATE TABLE reporters (
+        owner {text} PRIMARY KEY, seq BIGINT NOT NULL, sharing INTEGER NOT NULL,
+        barred INTEGER NOT NULL) {clustered}""",
+    """CREATE TABLE reports (
+        owner {text} NOT NULL, id {text} NOT NULL, label {text} NOT NULL, rank {text} NOT NULL,
+        time DOUBLE PRECISION NOT NULL, sender {text} NOT NULL, doubt {text} NOT NULL, state {text} NOT NULL,
+        PRIMARY KEY (owner, id)) {clustered}""",
+    "CREATE INDEX reports_by_sender ON reports (sender, label)",
+    "CREATE INDEX reports_shared ON reports (id) WHERE state = 'shared'",
+    "CREATE INDEX lessons_shared ON lessons (model, time, id) WHERE rank = 'shared'",
 )
 
 LEDGER = Schema("ledger", int.from_bytes(b"hamw"), (_FORMAT_1, _FORMAT_2))

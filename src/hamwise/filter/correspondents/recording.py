@@ -1,4 +1,4 @@
-"""Add sent mail to the record of correspondents. The milter, the watcher and `train` all come through here."""
+"""Add sent mail to the record of correspondents, for the milter, the watcher and `train`."""
 
 from collections.abc import Collection, Iterable
 
