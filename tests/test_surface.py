@@ -11,6 +11,7 @@ import hamwise
 from hamwise.cli.parser import build_parser
 from hamwise.serve.web.app import ROUTES
 from hamwise.settings import Settings
+from hamwise.sklearn import SpamClassifier
 
 PINNED = Path(__file__).with_name("surface.txt")
 INTERNAL_METHODS = {"refit_in_background"}
@@ -42,6 +43,12 @@ def api():
                     yield from parameters(f"{name}.{method}", function)
 
 
+def estimator():
+    yield from parameters("sklearn.SpamClassifier", SpamClassifier)
+    for method in ("fit", "partial_fit", "predict", "predict_proba", "decision_function", "explain"):
+        yield from parameters(f"sklearn.SpamClassifier.{method}", getattr(SpamClassifier, method))
+
+
 def commands(parser):
     yield f"command {parser.prog}"
     for action in parser._actions:
@@ -69,7 +76,7 @@ def settings(section, prefix=""):
 
 def surface():
     routes = (f"route {method} {route.path}" for route in ROUTES for method in route.methods - {"HEAD"})
-    return {*api(), *commands(build_parser(whole=True)), *settings(Settings), *routes}
+    return {*api(), *estimator(), *commands(build_parser(whole=True)), *settings(Settings), *routes}
 
 
 def test_the_public_surface_is_the_one_that_is_pinned():

@@ -6,10 +6,12 @@ with hamwise.open(home) as spam_filter:
 """
 
 import os
+from collections.abc import Mapping
 
 from hamwise.engines.chain import posterior
 from hamwise.errors import HamwiseError, InputError, SettingsError, StoreError
 from hamwise.filter import Filter
+from hamwise.text import Text
 from hamwise.values import Batch, Change, Clue, Explanation, Status, Verdict
 
 __version__ = "1.0.0"
@@ -24,15 +26,50 @@ __all__ = [
     "SettingsError",
     "Status",
     "StoreError",
+    "Text",
     "Verdict",
+    "in_memory",
     "open",
     "posterior",
 ]
 
 
-def open(home: "str | os.PathLike[str] | None" = None, user: str | None = None) -> Filter:
-    """The filter in `home`: by default `HAMWISE_HOME`, or the platform's data folder.
+def open(
+    home: "str | os.PathLike[str] | None" = None,
+    user: str | None = None,
+    *,
+    settings: Mapping[str, object] | None = None,
+) -> Filter:
+    """Return the filter that is kept in a folder. Use it in a `with` block, or close it.
 
-    With `user`, lessons go to that user's layer over the site's model.
+    Args:
+        home: The folder of the store and settings. By default `HAMWISE_HOME`, or the platform's data folder.
+        user: The user whose layer over the site's model is taught and consulted.
+        settings: Settings that replace those of the home's `hamwise.toml`, for this filter only. They have
+            the same names and checks, with a dict for each table.
+
+    Example:
+        >>> import hamwise, tempfile
+        >>> with tempfile.TemporaryDirectory() as home, hamwise.open(home) as spam_filter:
+        ...     spam_filter.learn(b"Subject: Lunch\\n\\nAt one?", "ham").learned
+        1
     """
-    return Filter(home, user)
+    return Filter(home, user, settings=settings)
+
+
+def in_memory(user: str | None = None, *, settings: Mapping[str, object] | None = None) -> Filter:
+    """Return a new filter that lives in memory and touches no file. Pickle it to keep it.
+
+    Args:
+        user: As for `open`.
+        settings: As for `open`. The others have their defaults, as no settings file is read.
+
+    Example:
+        >>> import hamwise
+        >>> spam_filter = hamwise.in_memory(settings={"engine": "spamstamp", "spamstamp": {"words": 20}})
+        >>> spam_filter.status().engine
+        'spamstamp'
+    """
+    from hamwise.filter.memory import MemoryFilter  # a delivery is spared the import of `threading`
+
+    return MemoryFilter(user, {} if settings is None else settings)

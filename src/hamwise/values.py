@@ -89,74 +89,136 @@ class Listed(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """What hamwise makes of a message."""
+    """What hamwise makes of a message.
+
+    Attributes:
+        label: `spam`, `ham` or `unsure`. Act on this, as it allows for the cut-offs and the sender lists.
+        probability: The model's probability that the message is spam.
+        log_odds: The natural logarithm of the model's odds for spam.
+        reason: What decided the label: `model`, `untrained`, `allow`, `block`, or the code of an error.
+        engine: The engine that judged it.
+        id: The message's identity in the ledger, as 32 hexadecimal digits.
+        cutoff: The log-odds from which the model would call it spam.
+    """
 
     label: Outcome
-    probability: float  # that the message is spam
-    log_odds: float  # natural logarithm, for spam
-    reason: str  # `model`, `untrained`, `allow`, `block`, or the code of an error
+    probability: float
+    log_odds: float
+    reason: str
     engine: str
     id: str
-    cutoff: float  # the log-odds from which the model would call it spam
+    cutoff: float
 
 
 class Clue(NamedTuple):
-    """One link of the chain. The ratio is P(clue | ham) / P(clue | spam): below 1 it speaks for spam."""
+    """One token's part in a verdict.
+
+    Attributes:
+        token: The piece of evidence. It comes from the message, so escape it before you show it.
+        present: False if it is the token's absence that counts.
+        log_ratio: The natural logarithm of its ratio: below 0 it speaks for spam, and above 0 for ham.
+        spam: How many spam lessons have the token.
+        ham: How many ham lessons have the token.
+    """
 
     token: str
     present: bool
     log_ratio: float
-    spam: int  # lessons that have the token
+    spam: int
     ham: int
 
 
 class Explanation(NamedTuple):
-    """The chain behind a verdict: `log_r0`, the clues' log-ratios and `log_rest` add up to -log_odds."""
+    """The arithmetic behind a verdict. `log_r0`, the clues and `log_rest` add up to minus its log-odds.
+
+    Attributes:
+        verdict: The verdict that is explained.
+        log_r0: The logarithm of the prior's ratio of ham to spam.
+        clues: The strongest clues, the strongest first.
+        log_rest: The sum of the weaker clues and the adjustments.
+        rest: How many weaker clues are in `log_rest`.
+        adjustments: The parts of `log_rest` that belong to no one token, by name.
+        learned: The label under which this very message is in the ledger, or None.
+        notes: Sentences on what else bore on the verdict, such as a sender list.
+    """
 
     verdict: Verdict
     log_r0: float
-    clues: tuple[Clue, ...]  # the strongest first
+    clues: tuple[Clue, ...]
     log_rest: float
-    rest: int  # how many weaker clues are in `log_rest`
-    adjustments: Mapping[str, float]  # the parts of `log_rest` that belong to no one token
-    learned: Label | None  # the label under which this very message is in the ledger
-    notes: tuple[str, ...]  # sentences on what else bore on the verdict
+    rest: int
+    adjustments: Mapping[str, float]
+    learned: Label | None
+    notes: tuple[str, ...]
 
 
 class Change(NamedTuple):
-    """What teaching, forgetting or undoing did, in messages."""
+    """What teaching, forgetting or undoing did, counted in messages.
 
-    batch: int | None = None  # to hand to `undo`; None if nothing changed
+    Attributes:
+        batch: The number to hand to `undo`, or None if there is nothing to undo.
+        learned: Those that were new to the ledger.
+        relabelled: Those that had the other label.
+        known: Those that were there already, under this label or with a higher rank.
+        forgotten: Those that were taken out of the ledger.
+        skipped: Those given under both labels, not in the ledger, or changed by a later batch.
+    """
+
+    batch: int | None = None
     learned: int = 0
     relabelled: int = 0
-    known: int = 0  # already there, under this label or a higher rank
+    known: int = 0
     forgotten: int = 0
-    skipped: int = 0  # given under both labels; not in the ledger; or changed by a later batch
+    skipped: int = 0
 
 
 class Batch(NamedTuple):
-    """One line of the log."""
+    """One line of the log: the changes that one call or command made to the ledger.
+
+    Attributes:
+        number: The number to hand to `undo`.
+        time: When it was made, in seconds since 1970.
+        note: Who made it, and from what.
+        spam: How many spam lessons it taught.
+        ham: How many ham lessons it taught.
+        forgotten: How many lessons it took out.
+        undone: Whether it has been undone.
+        origin: The front end that made it, or "" for a batch from before this was recorded.
+    """
 
     number: int
     time: float
-    note: str  # who made it, and from what
-    spam: int  # lessons that it taught
+    note: str
+    spam: int
     ham: int
     forgotten: int
     undone: bool
-    origin: str = ""  # an `Origin`, or "" for a batch from before these were recorded
+    origin: str = ""
 
 
 class Status(NamedTuple):
-    """What a model knows. For a user the counts are those of the personal layer."""
+    """What a model knows. For a user the counts are those of the personal layer.
+
+    Attributes:
+        spam: How many spam lessons it has.
+        ham: How many ham lessons it has.
+        tokens: How many different tokens those lessons have.
+        store: A path, a URL without its password, or `:memory:`.
+        user: The user whose layer this is, or "" for the site.
+        engine: The engine in the settings.
+        missing: By label, the lessons still needed before any verdict but `unsure`.
+        cutoff: The probability from which a message is spam, caution included.
+        learned_at: The time of the last lesson, in seconds since 1970, or None.
+        needs_rebuild: Whether a refit is under way, or was cut short.
+    """
 
     spam: int
     ham: int
     tokens: int
-    store: str  # a path, or a URL without its password
+    store: str
     user: str
     engine: str
-    missing: Mapping[Label, int]  # lessons still needed before any verdict but `unsure`
-    cutoff: float  # the probability from which a message is spam, caution included
+    missing: Mapping[Label, int]
+    cutoff: float
     learned_at: float | None
-    needs_rebuild: bool  # a refit is under way, or was cut short
+    needs_rebuild: bool

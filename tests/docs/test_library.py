@@ -5,9 +5,11 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import pytest
 from support.mail import SAMPLE
 
 import hamwise
+from hamwise.sklearn import SpamClassifier
 
 PAGE = Path(__file__).parents[2] / "docs" / "library.md"
 
@@ -27,11 +29,15 @@ def test_every_public_name_and_field_is_described():
             assert re.search(rf"(?m)^\| `{name}` \|.*`{field}`", text), (name, field)
 
 
-def test_the_methods_are_shown_with_their_real_parameters():
-    table = "".join(re.findall(r"(?m)^\| `\w+\(.*", PAGE.read_text("utf-8")))
+@pytest.mark.parametrize(
+    ("section", "owner"), [("Reference", hamwise.Filter), ("scikit-learn", SpamClassifier)]
+)
+def test_the_methods_are_shown_with_their_real_parameters(section, owner):
+    text = PAGE.read_text("utf-8").partition(f"\n## {section}\n")[2].partition("\n## ")[0]
+    table = "".join(re.findall(r"(?m)^\| `\w+\(.*", text))
     shown = re.findall(r"`(\w+)\((.*?)\)`", table)
     assert shown
     for name, parameters in shown:
-        _, *real = inspect.signature(getattr(hamwise.Filter, name)).parameters.values()
+        _, *real = inspect.signature(getattr(owner, name)).parameters.values()
         plain = inspect.Signature([parameter.replace(annotation=parameter.empty) for parameter in real])
         assert f"({parameters})" == str(plain).replace("'", '"')

@@ -9,6 +9,7 @@ from hamwise.cli.opening import messages
 from hamwise.cli.output import report
 from hamwise.filter import Filter, read
 from hamwise.formatting.json_records import verdict_record
+from hamwise.text import Text
 from hamwise.values import LABELS
 
 SAMPLE = os.path.join(os.path.dirname(os.path.dirname(__file__)), "sample")
@@ -40,5 +41,5 @@ def _demo(args: argparse.Namespace) -> None:
     tell(f"\nThe sample mail is in {SAMPLE}\nNow try your own: hamwise train ~/Maildir")
 
 
-def _sample(name: str) -> list[tuple[bytes, str]]:
+def _sample(name: str) -> list[tuple[bytes | Text, str]]:
     return list(messages([os.path.join(SAMPLE, f"{name}.mbox")]))

@@ -17,6 +17,7 @@ from hamwise.evaluation.results import Result, record_of, result_of
 from hamwise.evaluation.trial import Case, Judged, judge_each
 from hamwise.mailboxes import Plan, Skipped
 from hamwise.settings import Settings, find_home, load_settings
+from hamwise.text import Text
 from hamwise.values import ENGINES
 
 _SUSPECTS_SHOWN = 5  # on a terminal; the report and --json have more
@@ -102,28 +103,29 @@ def _overwritten(path: str) -> UsageError:
 def _replay_index(args: argparse.Namespace, settings: Settings, engines: Sequence[str]) -> list[Judged]:
     cases = read_index(args.index)
     _protect(args, [case.source for case in cases])
-    return list(tracked(judge_each(in_index_order(cases), settings, engines), "Replaying", len(cases)))
+    readings = in_index_order(cases, is_text=args.text)
+    return list(tracked(judge_each(readings, settings, engines), "Replaying", len(cases)))
 
 
 def _replay_mailboxes(args: argparse.Namespace, settings: Settings, engines: Sequence[str]) -> list[Judged]:
     plan = sources.plan_from(args)
     if args.paths or any(row.label is None for row in plan.rows):
         inform(*sources.plan_lines(plan))
-    with in_date_order(tracked(_cases(plan), "Reading", plan.total)) as timeline:
-        if timeline.undated:
+    with in_date_order(tracked(_cases(plan, is_text=args.text), "Reading", plan.total)) as timeline:
+        if timeline.undated and not args.text:
             inform(
                 f"Spread evenly among the rest, for want of a date: {counted(timeline.undated, 'message')}."
             )
         return list(tracked(judge_each(timeline.messages, settings, engines), "Replaying", timeline.total))
 
 
-def _cases(plan: Plan) -> Iterator[tuple[bytes, Case]]:
+def _cases(plan: Plan, *, is_text: bool) -> Iterator[tuple[bytes | Text, Case]]:
     skipped = sources.SkipTally()
     for item in plan.messages():
         if isinstance(item, Skipped):
             skipped.add(item)
         else:
-            yield item[0].raw, Case(item[0].source, item[1])
+            yield sources.as_message(item[0].raw, is_text=is_text), Case(item[0].source, item[1])
     inform(*sources.skipped_lines(skipped))
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from hamwise.cli.opening import add_engine, messages, opened
 from hamwise.cli.output import report
 from hamwise.cli.parser import whole_number
+from hamwise.cli.sources import add_text_flag
 from hamwise.cli.status import missing_lines
 from hamwise.filter import Filter, read
 from hamwise.formatting.explanation_steps import (
@@ -31,6 +32,7 @@ _COLOURS = {"spam": "red", "ham": "green", "unsure": "yellow"}
 
 def define_explain(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("path", nargs="?", metavar="PATH", help="a message; standard input if there is none")
+    add_text_flag(parser)
     add_engine(parser)
     parser.add_argument(
         "--top", type=whole_number, default=15, metavar="N", help="clues to show (default 15)"
@@ -40,7 +42,9 @@ def define_explain(parser: argparse.ArgumentParser) -> None:
 
 def _explain(args: argparse.Namespace) -> None:
     with opened(args) as spam_filter:
-        for at, (raw, source) in enumerate(messages([] if args.path is None else [args.path])):
+        for at, (raw, source) in enumerate(
+            messages([] if args.path is None else [args.path], is_text=args.text)
+        ):
             reading = read(raw)
             if args.json:
                 explanation = spam_filter.explain(reading, engine=args.engine, top=args.top)

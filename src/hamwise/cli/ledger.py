@@ -7,6 +7,7 @@ import re
 from hamwise.cli.opening import messages, opened
 from hamwise.cli.output import command, counted, inform, report, tracked, undo_hint, when
 from hamwise.cli.parser import whole_number
+from hamwise.cli.sources import add_text_flag
 from hamwise.errors import UsageError
 from hamwise.filter.parallel import read_all
 
@@ -29,6 +30,7 @@ def define_forget(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--id", nargs="+", action="extend", default=[], help="ids, as `classify --json` gives them"
     )
+    add_text_flag(parser)
     parser.set_defaults(run=_forget)
 
 
@@ -70,11 +72,8 @@ def _forget(args: argparse.Namespace) -> None:
     if any(re.fullmatch("[0-9a-f]{32}", path) and not os.path.exists(path) for path in args.paths):
         raise UsageError("To forget a message by its id, put --id before it.")
     # All are read first, so that a bad path or id forgets nothing.
-    ids = (
-        [reading.id for reading, _ in tracked(read_all(messages(args.paths)), "Reading")]
-        if args.paths
-        else []
-    )
+    given = messages(args.paths, is_text=args.text)
+    ids = [reading.id for reading, _ in tracked(read_all(given), "Reading")] if args.paths else []
     with opened(args) as spam_filter:
         change = spam_filter.forget_ids([*args.id, *ids], origin="command")
     line = f"Forgot {counted(change.forgotten, 'message')}"

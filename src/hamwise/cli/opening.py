@@ -7,10 +7,12 @@ from contextlib import contextmanager
 
 from hamwise import mailboxes
 from hamwise.cli.output import inform, progress
-from hamwise.cli.sources import SkipTally, skipped_lines
+from hamwise.cli.sources import SkipTally, as_message, skipped_lines
 from hamwise.errors import InputError, UsageError
 from hamwise.filter import Filter
+from hamwise.mailboxes.texts import read_texts
 from hamwise.system import expand_paths
+from hamwise.text import Text
 from hamwise.values import ENGINES
 
 
@@ -27,19 +29,20 @@ def add_engine(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def messages(paths: Sequence[str]) -> Iterator[tuple[bytes, str]]:
-    """Each message with its source. What was skipped is told at the end, and is an error if it was all."""
+def messages(paths: Sequence[str], *, is_text: bool = False) -> Iterator[tuple[bytes | Text, str]]:
+    """Yield each message with its source. Report what was skipped at the end, as an error if it was all."""
     if not paths and (not sys.stdin or sys.stdin.isatty()):
-        raise UsageError("No mail was given. Name a message or mailbox, or send one to standard input.")
+        missing = "text was given. Name a file" if is_text else "mail was given. Name a message or mailbox"
+        raise UsageError(f"No {missing}, or send one to standard input.")
     skipped, found = SkipTally(), False
-    for item in mailboxes.read(expand_paths(paths) or ["-"]):
+    for item in (read_texts if is_text else mailboxes.read)(expand_paths(paths) or ["-"]):
         if isinstance(item, mailboxes.Skipped):
             skipped.add(item)
         else:
             found = True
-            yield item.raw, item.source
+            yield as_message(item.raw, is_text=is_text), item.source
     if not found and skipped.total == 1:
         raise InputError(next(iter(skipped.examples.values())).message)
     inform(*skipped_lines(skipped))
     if not found:
-        raise InputError("None of it could be read as mail.")
+        raise InputError(f"None of it could be read as {'text' if is_text else 'mail'}.")

@@ -6,7 +6,9 @@ import os
 from hamwise.errors import UsageError
 from hamwise.mailboxes import FolderNames, Plan, plan
 from hamwise.mailboxes.entries import SkipTally as SkipTally
+from hamwise.mailboxes.texts import plan_texts
 from hamwise.system import expand_paths
+from hamwise.text import Text
 from hamwise.values import LABELS, printable
 
 
@@ -38,6 +40,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             metavar="NAME",
             help=f"a folder or Gmail label that {meaning}; can be repeated",
         )
+    add_text_flag(parser)
+
+
+def add_text_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--text", action="store_true", help="read each file as one plain text, not as mail")
+
+
+def as_message(raw: bytes, *, is_text: bool) -> bytes | Text:
+    """Return what the filter is to be given for the bytes of a file, with or without --text."""
+    return Text(raw.decode()) if is_text else raw
 
 
 def plan_from(args: argparse.Namespace) -> Plan:
@@ -49,6 +61,12 @@ def plan_from(args: argparse.Namespace) -> Plan:
     if args.paths and (word := args.paths[0]) in LABELS and not os.path.exists(word):
         raise UsageError(f"{word} does not exist. Did you mean --{word}?")
     names = FolderNames(tuple(args.spam_folder), tuple(args.ham_folder), tuple(args.skip_folder))
+    if args.text:
+        if args.paths or names != FolderNames():
+            raise UsageError(
+                "Texts are not labelled by folders. With --text, use --spam PATH and --ham PATH."
+            )
+        return plan_texts(expand_paths(args.spam), expand_paths(args.ham))
     return plan(expand_paths(args.spam), expand_paths(args.ham), expand_paths(args.paths), names)
 
 

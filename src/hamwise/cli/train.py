@@ -7,10 +7,12 @@ from hamwise.cli import sources
 from hamwise.cli.opening import opened
 from hamwise.cli.output import complain, counted, inform, report, tracked, undo_hint
 from hamwise.cli.status import missing_lines
+from hamwise.errors import UsageError
 from hamwise.filter.parallel import read_all
 from hamwise.mail.mime import attached_messages
 from hamwise.mailboxes import Plan, Skipped
 from hamwise.mailboxes.entries import skipped as skip
+from hamwise.text import Text
 from hamwise.values import Change, Label, Origin
 
 _MAX_PATHS_NOTED = 2
@@ -26,6 +28,8 @@ def define_train(parser: argparse.ArgumentParser) -> None:
 
 
 def _train(args: argparse.Namespace) -> int:
+    if args.text and args.attached:
+        raise UsageError("A text has no attachments. Give --text or --attached, not both.")
     with opened(args) as spam_filter:
         plan = sources.plan_from(args)
         if args.dry_run:
@@ -33,7 +37,7 @@ def _train(args: argparse.Namespace) -> int:
         if args.paths or any(row.label is None for row in plan.rows):
             inform(*sources.plan_lines(plan))
         skipped = sources.SkipTally()
-        lessons = tracked(read_all(_messages(plan, skipped, attached=args.attached)), "Learning", plan.total)
+        lessons = tracked(read_all(_messages(args, plan, skipped)), "Learning", plan.total)
         origin: Origin = "pipe" if args.spam == ["-"] else "command"
         change = spam_filter.learn_all(lessons, rank=plan.rank, note=_note(args), origin=origin)
         status = spam_filter.status()
@@ -68,20 +72,22 @@ def _dry_run(args: argparse.Namespace, plan: Plan) -> int:
     return int(failed)
 
 
-def _messages(plan: Plan, skipped: sources.SkipTally, *, attached: bool) -> Iterator[tuple[bytes, Label]]:
+def _messages(
+    args: argparse.Namespace, plan: Plan, skipped: sources.SkipTally
+) -> Iterator[tuple[bytes | Text, Label]]:
     for item in plan.messages():
         if isinstance(item, Skipped):
             skipped.add(item)
             continue
         entry, label = item
-        raws = attached_messages(entry.raw) if attached else [entry.raw]
+        raws = attached_messages(entry.raw) if args.attached else [entry.raw]
         if not raws:
             skipped.add(
                 skip(
                     entry.source, "nothing-attached", "has no message attached. Forward it as an attachment."
                 )
             )
-        yield from ((raw, label) for raw in raws)
+        yield from ((sources.as_message(raw, is_text=args.text), label) for raw in raws)
 
 
 def _record(change: Change, unread: int) -> dict[str, object]:
@@ -100,7 +106,7 @@ def _summary(change: Change) -> str:
 
 
 def _note(args: argparse.Namespace) -> str:
-    words = ["train"]
+    words = ["train", "--text" if args.text else ""]
     for flag, paths in (("--spam", args.spam), ("--ham", args.ham), ("", args.paths)):
         if paths:
             words += [flag, *paths[:_MAX_PATHS_NOTED], "..." if len(paths) > _MAX_PATHS_NOTED else ""]

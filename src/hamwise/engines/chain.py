@@ -41,7 +41,8 @@ def posterior(prior: float, ratios: Iterable[float]) -> float:
             one rules it out. Both together raise `InputError`.
 
     Example:
-        >>> posterior(prior=1 / 33, ratios=[0.5] * 5)
+        >>> import hamwise
+        >>> hamwise.posterior(prior=1 / 33, ratios=[0.5] * 5)
         0.5
     """
     if not 0 <= prior <= 1:

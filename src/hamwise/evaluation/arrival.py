@@ -11,6 +11,7 @@ from hamwise.errors import HamwiseError
 from hamwise.evaluation.trial import Case, require_both_labels
 from hamwise.filter.parallel import read_all
 from hamwise.mail.header import split_message
+from hamwise.text import Text
 from hamwise.values import Label, Reading
 
 
@@ -29,8 +30,10 @@ class Timeline(NamedTuple):
     undated: int
 
 
-def arrival_time(raw: bytes) -> int | None:
+def arrival_time(raw: bytes | Text) -> int | None:
     """By the topmost Received field with a date, which the user's own server wrote. Spam lies in Date."""
+    if isinstance(raw, Text):
+        return None
     header = split_message(raw, 0, len(raw))[0]
     for text in (*(hop.rpartition(b";")[2] for hop in header.every(b"received")), header.raw(b"date")):
         with suppress(ValueError, OverflowError):
@@ -40,7 +43,7 @@ def arrival_time(raw: bytes) -> int | None:
 
 
 @contextmanager
-def in_date_order(messages: Iterable[tuple[bytes, Case]]) -> Iterator[Timeline]:
+def in_date_order(messages: Iterable[tuple[bytes | Text, Case]]) -> Iterator[Timeline]:
     """The tokens wait their turn in a file that has no name, so memory holds no mail."""
     with tempfile.TemporaryFile(prefix="hamwise-") as spool:
         places = []

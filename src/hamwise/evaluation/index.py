@@ -10,6 +10,8 @@ from hamwise.errors import InputError
 from hamwise.evaluation.trial import Case, require_both_labels
 from hamwise.filter.parallel import read_all
 from hamwise.limits import MAX_MESSAGE_BYTES, MIB
+from hamwise.mailboxes.texts import read_texts
+from hamwise.text import Text
 from hamwise.values import LABELS, Reading
 
 MAX_INDEX_CHARS = 64 * MIB  # a million lines; TREC's largest index has 92,000
@@ -59,8 +61,19 @@ def _case(line: str, folder: str, place: str) -> Case:
     return Case(source, _SPELLINGS[word], word.islower())
 
 
-def in_index_order(cases: Iterable[Case]) -> Iterator[tuple[Reading, Case]]:
-    return read_all((_one_message(case.source), case) for case in cases)
+def in_index_order(cases: Iterable[Case], *, is_text: bool = False) -> Iterator[tuple[Reading, Case]]:
+    """Read the file of each case as one message, or with `is_text` as one plain text."""
+    return read_all(((_one_text if is_text else _one_message)(case.source), case) for case in cases)
+
+
+def _one_text(path: str) -> Text:
+    """Read the file as `classify --text` does. An empty one is kept, so that every line is scored."""
+    item = next(read_texts([path]))
+    if isinstance(item, mailboxes.Entry):
+        return Text(item.raw.decode())
+    if item.reason == "empty":
+        return Text("")
+    raise InputError(item.message)
 
 
 def _one_message(path: str) -> bytes:

@@ -10,6 +10,7 @@ from typing import TypeVar
 from hamwise.errors import HamwiseError
 from hamwise.filter.reading import read
 from hamwise.limits import MIB
+from hamwise.text import Text
 from hamwise.values import Reading
 
 Tag = TypeVar("Tag")
@@ -22,17 +23,17 @@ _MAX_WORKERS = 16  # the one process that reads the mailbox cannot feed more
 _NICENESS = 10  # of a worker: all wait for the parent, so it must not wait for a core
 
 
-def read_all(messages: Iterable[tuple[bytes, Tag]]) -> Iterator[tuple[Reading, Tag]]:
+def read_all(messages: Iterable[tuple[bytes | Text, Tag]]) -> Iterator[tuple[Reading, Tag]]:
     return in_parallel(_read_chunk, messages)
 
 
 def in_parallel(
-    work: Callable[[list[bytes]], list[Result]], messages: Iterable[tuple[bytes, Tag]]
+    work: Callable[[list[bytes | Text]], list[Result]], messages: Iterable[tuple[bytes | Text, Tag]]
 ) -> Iterator[tuple[Result, Tag]]:
     """`work` must be picklable. If it opens the store, the caller must not: SQLite cannot be forked."""
     stopped: list[HamwiseError] = []
 
-    def until_error() -> Iterator[tuple[bytes, Tag]]:
+    def until_error() -> Iterator[tuple[bytes | Text, Tag]]:
         try:
             yield from messages
         except HamwiseError as error:
@@ -44,7 +45,7 @@ def in_parallel(
 
 
 def _results(
-    work: Callable[[list[bytes]], list[Result]], chunks: Iterator[tuple[list[bytes], list[Tag]]]
+    work: Callable[[list[bytes | Text]], list[Result]], chunks: Iterator[tuple[list[bytes | Text], list[Tag]]]
 ) -> Iterator[tuple[Result, Tag]]:
     first = list(islice(chunks, 2))
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -74,7 +75,7 @@ def _results(
         pool.shutdown(cancel_futures=True)
 
 
-def _read_chunk(raws: list[bytes]) -> list[Reading]:
+def _read_chunk(raws: list[bytes | Text]) -> list[Reading]:
     """Equal tokens are made one object, which is sent once and hashed once: the parent is the bottleneck."""
     shared: dict[str, str] = {}
     return [
@@ -85,8 +86,8 @@ def _read_chunk(raws: list[bytes]) -> list[Reading]:
     ]
 
 
-def _chunks(messages: Iterable[tuple[bytes, Tag]]) -> Iterator[tuple[list[bytes], list[Tag]]]:
-    raws: list[bytes] = []
+def _chunks(messages: Iterable[tuple[bytes | Text, Tag]]) -> Iterator[tuple[list[bytes | Text], list[Tag]]]:
+    raws: list[bytes | Text] = []
     tags: list[Tag] = []
     size = 0
     for raw, tag in messages:

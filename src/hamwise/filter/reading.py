@@ -6,10 +6,11 @@ from hamwise.mail.addresses import Address, addresses, sole_address
 from hamwise.mail.header import Header, split_message
 from hamwise.mail.identity import identity
 from hamwise.mail.mime import parse, unwrap
+from hamwise.text import Text
 from hamwise.tokens import tokens_and_unseen_words
 from hamwise.values import Reading
 
-Message = bytes | str | Reading
+Message = bytes | str | Text | Reading
 
 # A reading is kept in the history, so all of it is bounded. Each figure is a judgement.
 _MAX_SUBJECT_CHARS = 200
@@ -20,17 +21,21 @@ _MAX_FROM_BYTES = KIB
 
 
 def read(message: Message) -> Reading:
-    """Read a message. Text is taken as UTF-8, and a `Reading` is returned as it is.
+    """Read a message. A `str` is mail in UTF-8, a `Text` is not parsed, and a `Reading` is returned as it is.
 
     A SpamAssassin report has the identity and tokens of the message inside it. What the sender lists
     look at always comes from the outer header.
     """
     if isinstance(message, Reading):
         return message
+    if isinstance(message, Text):
+        from hamwise.filter.plain_text import read_text  # a delivery of mail is spared the import
+
+        return read_text(str(message))
     if isinstance(message, str):
         message = message.encode(errors="replace")
     if not isinstance(message, bytes | bytearray | memoryview):
-        raise InputError(f"A message is bytes or text, not {type(message).__name__}.")
+        raise InputError(f"A message is bytes, a str or a Text, not {type(message).__name__}.")
     outer = bytes(message)
     raw = unwrap(outer)
     parsed = parse(raw)

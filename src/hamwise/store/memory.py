@@ -8,7 +8,7 @@ import apsw
 
 from hamwise.errors import StoreError
 from hamwise.store.database import Schema, Transaction
-from hamwise.store.sqlite import SQLite, _Connection
+from hamwise.store.sqlite import Connection, SQLite
 
 _IN_MEMORY = ":memory:"  # SQLite's name for a private database without a file
 
@@ -24,7 +24,7 @@ class MemorySQLite(SQLite):
     def __init__(self, schema: Schema, image: bytes | None = None) -> None:
         super().__init__(_IN_MEMORY, schema, durable=False)
         self._turn = threading.RLock()
-        self._connection = _Connection(_IN_MEMORY)
+        self._connection = Connection(_IN_MEMORY)
         raw = self._connection.raw
         raw.pragma("temp_store", "memory")  # a large sort would otherwise spill into a temporary file
         if image:

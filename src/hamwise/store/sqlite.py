@@ -52,7 +52,7 @@ _CREATING = allocate_lock()
 _IN_USE: "WeakSet[SQLite]" = WeakSet()
 
 
-class _Connection:
+class Connection:
     def __init__(self, path: str) -> None:
         self.raw = apsw.Connection(path, flags=apsw.SQLITE_OPEN_READWRITE)
         self.raw.set_busy_handler(self.wait)
@@ -105,7 +105,7 @@ class SQLite:
         self._read_only = read_only
         self._reader_patience = READER_LOCK_TIMEOUT if patience is None else patience
         self._writer_patience = WRITER_LOCK_TIMEOUT if patience is None else patience
-        self._idle: list[_Connection] = []
+        self._idle: list[Connection] = []
         _IN_USE.add(self)
 
     def reading(self) -> AbstractContextManager[Transaction]:
@@ -136,7 +136,7 @@ class SQLite:
             if connection is None:
                 with _CREATING:
                     self._create_file()
-                connection = _Connection(self.name)
+                connection = Connection(self.name)
                 self._prepare(connection)
             connection.patience = patience
             connection.raw.execute(begin)
@@ -171,7 +171,7 @@ class SQLite:
                 f"Cannot create {self.name}: {error.strerror}. Make its folder writable, or use --home."
             ) from error
 
-    def _prepare(self, connection: _Connection) -> None:
+    def _prepare(self, connection: Connection) -> None:
         """Set up a new connection, and run any migrations. A file that is not hamwise's is left as it is."""
         raw = connection.raw
         connection.patience = self._reader_patience
@@ -202,7 +202,7 @@ class SQLite:
             raw.pragma("user_version", len(self._schema.migrations))
             raw.execute("COMMIT")
 
-    def _due(self, connection: _Connection) -> list[str]:
+    def _due(self, connection: Connection) -> list[str]:
         """Check that the file is empty or hamwise's, and return the migrations that it still needs."""
         [(application, version, tables)] = connection.rows(
             "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)"

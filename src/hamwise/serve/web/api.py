@@ -13,14 +13,15 @@ from hamwise.formatting.json_records import explanation_record, verdict_record
 from hamwise.serve.counters import FrontEnd
 from hamwise.serve.web.inputs import Values, choice, filter_of, message_body, number, query, taking
 from hamwise.serve.web.openapi import DEFAULT_TOP, DESCRIPTION
+from hamwise.text import Text
 from hamwise.values import ENGINES, LABELS, Reading
 
 _SOURCE: FrontEnd = "http"
 
 
 def _classify(request: Request, body: bytes) -> Response:
-    given, started = query(request, "user", "engine"), time.perf_counter()
-    spam_filter, engine, reading = _acting(request, given), _engine(given), _reading(body)
+    given, started = query(request, "user", "text", "engine"), time.perf_counter()
+    spam_filter, engine, reading = _acting(request, given), _engine(given), _reading(body, given)
     # Trying another engine is no delivery, so it is not kept in the history.
     verdict, _, _, error = deliver(spam_filter, reading, source=None if engine else _SOURCE, engine=engine)
     request.state.counters.verdict(_SOURCE, verdict.label, time.perf_counter() - started)
@@ -30,27 +31,27 @@ def _classify(request: Request, body: bytes) -> Response:
 
 
 def _explain(request: Request, body: bytes) -> Response:
-    given = query(request, "user", "engine", "top")
+    given = query(request, "user", "text", "engine", "top")
     spam_filter, top = _acting(request, given), number(given, "top", DEFAULT_TOP)
-    explanation = spam_filter.explain(_reading(body), engine=_engine(given), top=top)
+    explanation = spam_filter.explain(_reading(body, given), engine=_engine(given), top=top)
     return JSONResponse(explanation_record(explanation, _SOURCE))
 
 
 def _learn(request: Request, body: bytes) -> Response:
-    given = query(request, "user", "label")
+    given = query(request, "user", "text", "label")
     spam_filter, label = _acting(request, given), choice(given, "label", LABELS)
-    change = spam_filter.learn(_reading(body), label, note=_SOURCE, origin="http")
+    change = spam_filter.learn(_reading(body, given), label, note=_SOURCE, origin="http")
     if change.batch:
         request.state.counters.lesson(_SOURCE, label)
     return JSONResponse(change._asdict())
 
 
 def _forget(request: Request, body: bytes) -> Response:
-    given = query(request, "user", "id")
+    given = query(request, "user", "text", "id")
     spam_filter = _acting(request, given)
     if not body and "id" not in given:
         raise InputError("Send the message to forget as the body, or its id as `id`.")
-    ids = [*([given["id"]] if "id" in given else []), *([_reading(body).id] if body else [])]
+    ids = [*([given["id"]] if "id" in given else []), *([_reading(body, given).id] if body else [])]
     return JSONResponse(spam_filter.forget_ids(ids, note=_SOURCE, origin="http")._asdict())
 
 
@@ -75,10 +76,16 @@ def _engine(given: Values) -> str | None:
     return choice(given, "engine", ENGINES) if "engine" in given else None
 
 
-def _reading(body: bytes) -> Reading:
+def _reading(body: bytes, given: Values) -> Reading:
+    """Read the body as mail, or with `text=true` as plain text."""
     if not body or body.isspace():
         raise InputError("The body is empty. Send the raw message: curl --data-binary @message.eml.")
-    return read(body)
+    if "text" not in given or choice(given, "text", ("true", "false")) == "false":
+        return read(body)
+    try:
+        return read(Text(body.decode("utf-8-sig")))
+    except UnicodeDecodeError:
+        raise InputError("With `text=true` the body must be UTF-8. Send it in that encoding.") from None
 
 
 ROUTES = [

@@ -95,6 +95,7 @@ _BODY_REFUSALS = {
 
 _USER = _query("user", _of("string", "The user that an administrator acts for.", maxLength=MAX_USER_CHARS))
 _ENGINE = _query("engine", _of("string", "Instead of the one in the settings.", enum=list(ENGINES)))
+_TEXT = _query("text", _of("boolean", "The body is plain text in UTF-8, and not mail.", default=False))
 _LABEL = _query("label", _of("string", "What the message is.", enum=list(LABELS)), required=True)
 _ID = _query("id", _of("string", "From a verdict, in place of the body.", pattern="^[0-9a-fA-F]{32}$"))
 _TOP = _query(
@@ -108,12 +109,15 @@ def _operation(name: str, summary: str, answer: Json, *parameters: Json) -> Json
 
 
 def _post(name: str, summary: str, answer: Json, *parameters: Json, required: bool = True) -> Json:
-    content = {"message/rfc822": {"schema": _of("string", "The raw message.", format="binary")}}
+    content = {
+        "message/rfc822": {"schema": _of("string", "The raw message.", format="binary")},
+        "text/plain": {"schema": _of("string", "Plain text, with `text=true`.")},
+    }
     more = {
         "requestBody": {"required": required, "content": content},
         "responses": {"200": answer, **_REFUSALS, **_BODY_REFUSALS},
     }
-    return {"post": _operation(name, summary, answer, _USER, *parameters) | more}
+    return {"post": _operation(name, summary, answer, _USER, _TEXT, *parameters) | more}
 
 
 _CHANGE = _answer("What changed. It is on disk.", "Change")
