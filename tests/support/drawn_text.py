@@ -31,12 +31,14 @@ _RUNS = """([leastHeight, maxHeight]) => {
     while (getComputedStyle(boxed).display == "contents") boxed = boxed.parentElement;
     const shown = boxed.checkVisibility({opacityProperty: true})
       && getComputedStyle(parent).visibility == "visible";
-    for (const match of node.data.matchAll(/\\S+/g)) {
+    for (const match of node.data.matchAll(/[\\S\\ufeff]+/g)) {
       const range = document.createRange();
       range.setStart(node, match.index);
       range.setEnd(node, match.index + match[0].length);
-      const top = range.getBoundingClientRect().top;
-      if (shown && innerHeight == maxHeight && top > maxHeight - 30) continue;  // past the screenshot
+      // What a reader would have to scroll to, past the screenshot, is left out of both texts.
+      const {top, left, width} = range.getBoundingClientRect();
+      if (shown && (left + width / 2 > innerWidth || (innerHeight == maxHeight && top > maxHeight - 30)))
+        continue;
       const boxes = [...(shown ? range.getClientRects() : [])].filter(box => box.height >= leastHeight
         && box.width >= 1
         && document.elementsFromPoint(box.left + box.width / 2, box.top + box.height / 2).includes(boxed));

@@ -6,7 +6,7 @@ it count only towards spam. So a mistake here cannot hide spam, and whatever is 
 
 Nothing is laid out, so these pass as shown, though a reader may not see them:
 
-- text that is covered by another element, or by a picture of its own colour;
+- text that is covered by another element or by its own lines, or lies on a picture of its own colour;
 - text that is moved out of a clipping box by padding, blank lines or a small offset;
 - text in a web font whose letters are blank or swapped, or under a style sheet that is not in the message.
 

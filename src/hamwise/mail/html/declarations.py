@@ -84,13 +84,26 @@ _OFFSETS = frozenset((*SIDES, *("margin-" + side for side in SIDES), "text-inden
 # Properties that may hide text, and are rare. `boxes` works out some, and doubts the text under the rest.
 EFFECTS = names(
     "all animation animation-name backface-visibility clip clip-path contain container-type content "
-    "content-visibility filter font-size-adjust inset-block inset-block-start inset-inline "
-    "inset-inline-start line-clamp margin-block margin-block-start margin-inline margin-inline-start "
-    "mask mask-image mask-box-image mix-blend-mode offset offset-path rotate scale text-security "
-    "transform translate z-index zoom"
+    "content-visibility filter font-size-adjust line-clamp mask mask-image mask-box-image mix-blend-mode "
+    "offset offset-path rotate scale text-security transform translate z-index zoom"
 )
-_ALIASES = {"block-size": "height", "inline-size": "width", "overflow-block": "overflow-y"}
-_ALIASES |= {"max-block-size": "max-height", "max-inline-size": "max-width", "overflow-inline": "overflow-x"}
+# Shorthands for two properties, and names that depend on the direction of writing, taken as left to right.
+_PAIRS = {
+    "overflow": ("overflow-x", "overflow-y"),
+    "margin-block": ("margin-top", "margin-bottom"),
+    "margin-inline": ("margin-left", "margin-right"),
+    "inset-block": ("top", "bottom"),
+    "inset-inline": ("left", "right"),
+}
+_ALIASES = {
+    **{f"{name}-{end}": pair[end == "end"] for name, pair in _PAIRS.items() for end in ("start", "end")},
+    "block-size": "height",
+    "inline-size": "width",
+    "max-block-size": "max-height",
+    "max-inline-size": "max-width",
+    "overflow-block": "overflow-y",
+    "overflow-inline": "overflow-x",
+}
 _PLAIN = names("background-clip letter-spacing line-height text-shadow text-stroke text-stroke-width")
 _COLOURS = names("background-color color text-fill-color")
 _NO_COLOUR = names(
@@ -98,8 +111,8 @@ _NO_COLOUR = names(
     "repeat repeat-x repeat-y right round scroll space text top /"
 )
 _FONT_KEYWORDS = names("bold bolder condensed expanded italic lighter normal oblique small-caps")
-_READ = {*_KEYWORDS, *_SIZES, *_OFFSETS, *EFFECTS, *_ALIASES, *_PLAIN, *_COLOURS}
-_READ |= {"background", "background-image", "font", "font-size", "inset", "margin", "opacity", "overflow"}
+_READ = {*_KEYWORDS, *_SIZES, *_OFFSETS, *EFFECTS, *_PAIRS, *_ALIASES, *_PLAIN, *_COLOURS}
+_READ |= {"background", "background-image", "font", "font-size", "inset", "margin", "opacity"}
 
 
 def read_style(text: str, quirks: bool) -> Style:
@@ -179,8 +192,8 @@ def expand(name: str, value: str, quirks: bool) -> Pairs:
     if name in _SIZES or name in _OFFSETS or name == "opacity":
         is_length = _is_length(value, quirks or name == "opacity") and (value[0] != "-" or name not in _SIZES)
         return ((name, value),) if is_length or value in _SIZE_KEYWORDS else ()
-    if name == "overflow":
-        return _each(("overflow-x", "overflow-y"), (2 * value.split())[:2], quirks)
+    if name in _PAIRS:
+        return _each(_PAIRS[name], (2 * components(value))[:2], quirks)
     if name in ("margin", "inset"):
         if not 1 <= len(sides := components(value)) <= 4:
             return ()

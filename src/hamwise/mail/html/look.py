@@ -16,10 +16,11 @@ DISPLAY, SIZE, COLOUR, POSITION = "display", "size", "colour", "position"
 DOUBTFUL = "doubtful"  # it depends on something that is not worked out here
 NOT_TEXT = "not text"  # a script, a title or the like, which nobody expects to see
 
-# These three are judgements, made by looking at text in a browser.
+# These four are judgements, made by looking at text in a browser.
 _SMALLEST_PIXELS = 2.5  # smaller letters are specks
 _LEAST_CONTRAST = 24  # summed over red, green and blue
 _LEAST_OPACITY = 0.05
+_LEAST_GAP_PIXELS = 3  # between two words
 _LEAST_RELATIVE_PIXELS = 6  # Chromium draws no smaller letters for a size in `%` or `em`
 _RELATIVE = re.compile(r"[0-9.]++(?:%|em)")
 
@@ -69,15 +70,22 @@ class Look:
 
 
 def is_block(name: str, style: Style) -> bool:
-    """Return whether the element starts a new line or cell, and so parts words."""
+    """Return whether the element parts words: it starts a new line or cell, or has a margin beside it."""
     display = style.get("display", "inline")
-    if display == "inline-block":  # it stays in its line, so only its spacing can part it from its neighbours
+    if display not in _INLINE_DISPLAYS:
         return (
-            name in BLOCKS
+            display != "inline-block"
+            or name in BLOCKS
             or name == "a"
-            or not style.keys().isdisjoint(("margin-left", "margin-right", "width"))
+            or "width" in style
+            or _is_spaced(style)
         )
-    return display not in _INLINE_DISPLAYS
+    return _is_spaced(style)
+
+
+def _is_spaced(style: Style) -> bool:
+    margins = [style[side] for side in ("margin-left", "margin-right") if side in style]
+    return any(pixels(margin) >= _LEAST_GAP_PIXELS for margin in margins) if margins else False
 
 
 def changes_look(name: str, style: Style) -> bool:

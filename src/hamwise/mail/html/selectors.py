@@ -33,7 +33,8 @@ _COMPARISONS: dict[str, Callable[[str, str], bool]] = {
 }
 # These need the reader to do something, or style something other than the element's own text.
 _NEVER = names(
-    "active after before focus focus-visible focus-within hover marker placeholder selection target visited"
+    "active after before first-letter focus focus-visible focus-within hover marker placeholder selection "
+    "target visited"
 )
 _ATTRIBUTE_STATES = {"link": "href", "any-link": "href", "checked": "checked", "disabled": "disabled"}
 _ID, _CLASS, _TYPE = 1 << 20, 1 << 10, 1  # what each adds to a selector's specificity
@@ -104,8 +105,8 @@ def _pseudo_class(name: str, argument: str, quirks: bool) -> tuple[tuple[Any, ..
     """Return the test for a pseudo-class, or None if it is not understood, and its specificity."""
     if name in _NEVER or name.startswith(("-moz-", "-ms-", "-webkit-scrollbar", "-webkit-input")):
         return ("never",), _CLASS
-    if name == "root":
-        return ("root",), _CLASS
+    if name in ("empty", "root"):
+        return (name,), _CLASS
     if name in _ATTRIBUTE_STATES:
         return ("attribute", _ATTRIBUTE_STATES[name], "", "", False), _CLASS
     if name in ("is", "not", "where"):
@@ -209,6 +210,10 @@ class Matcher:
                 previous[element] = before
         return previous
 
+    @cached_property
+    def _with_text(self) -> set[int]:
+        return {element for element, _, _ in self._tree.texts}
+
     def _always(self, element: int) -> bool:
         return True
 
@@ -217,6 +222,9 @@ class Matcher:
 
     def _root(self, element: int) -> bool:
         return element == ROOT
+
+    def _empty(self, element: int) -> bool:
+        return element not in self._children and element not in self._with_text
 
     def _attribute(self, element: int, name: str, comparison: str, wanted: str, any_case: bool) -> bool:
         if (value := self._tree.tags[element].attributes.get(name)) is None:
