@@ -8,14 +8,16 @@ Exits 1 if a shape takes over 2 s, or more memory than 100 MB plus three times i
 import argparse
 import multiprocessing
 import re
+import struct
 import sys
 import tempfile
 import time
+from base64 import encodebytes
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from hamwise.filter.reading import read
 from hamwise.limits import MAX_TAGS
-from hamwise.mail.identity import identity
 from hamwise.mail.mime import parse, unwrap
 from hamwise.mail.stamp import SPAM_FLAG, STAMP, stamp
 from hamwise.tokens import tokenize
@@ -64,9 +66,37 @@ def original(encoding: bytes, body: bytes) -> bytes:
     return multipart([b"\nreport", part + body])
 
 
+def encoded(kind: bytes, data: bytes) -> bytes:
+    return b"Content-Type: %s\nContent-Transfer-Encoding: base64\n\n" % kind + encodebytes(data)
+
+
+def tnef(*attributes: tuple[int, bytes]) -> bytes:
+    records = (struct.pack("<BII", 1, name, len(value)) + value + b"\0\0" for name, value in attributes)
+    return encoded(b"application/ms-tnef", b"\x78\x9f\x3e\x22\0\0" + b"".join(records))
+
+
+def rtf(kind: bytes, data: bytes) -> bytes:
+    value = bytes(8) + kind + bytes(4) + data
+    return tnef((0x9003, struct.pack("<IHHII", 1, 0x102, 0x1009, 1, len(value)) + value))
+
+
+def signed(chunks: bytes) -> bytes:
+    start = "3080 06092a864886f70d010702 a080 3080 020101 3100 3080 06092a864886f70d010701 a080 2480"
+    return encoded(b"application/pkcs7-mime", bytes.fromhex(start) + chunks)
+
+
+def labelled(content_type: bytes, unit: bytes) -> bytes:
+    return multipart([b"Content-Type: %s\n\n" % content_type + fill(unit, 3 * MB)] * 4)
+
+
 def addressed(value: bytes) -> bytes:
     return b"".join(name + b": " + value + b"\n" for name in (b"To", b"Cc", b"Reply-To", b"Message-ID"))
 
+
+COSTLY = (
+    *("MIME, long parameters", "MIME, wrong charset", "MIME, compressed RTF", "MIME, international links"),
+    "unmatched end tags",
+)
 
 # What follows HEAD in each message.
 SHAPES: dict[str, Callable[[], bytes]] = {
@@ -110,6 +140,39 @@ SHAPES: dict[str, Callable[[], bytes]] = {
     "zero-width characters": lambda: texts("a" + "\u200b" * 999),
     "every character": lambda: texts("".join(map(chr, range(0x30000, 0x6D000)))),
     "bad bytes": lambda: b"\n" + fill(b"\xff"),
+    "MIME, long From fields": lambda: (b"From: " + fill("a@b,(", 300_000) + b"\n") * 30 + b"\nhello",
+    "MIME, many From fields": lambda: each("From: a@é%d.é\n".encode(), 20_000) + b"\nhello",
+    "MIME, subject of charsets": lambda: (b"Subject: " + fill("=?a?q?=FF?= =?b?q?=FE?= ", MB) + b"\n") * 2,
+    "MIME, authentication": lambda: (b"Authentication-Results: " + fill("(", 4000) + b"\n") * 60 + b"\nx",
+    "MIME, long parameters": lambda: multipart([(b"Content-Type: " + fill("a=b;", 9000) + b"\n") * 2] * 2000),
+    "MIME, comments in types": lambda: multipart([b"Content-Type: " + fill("(", 9000) + b"\n"] * 2000),
+    "MIME, two types at each level": lambda: (
+        each(b"Content-Type: multipart/a; boundary=a\nContent-Type: multipart/b; boundary=a\n\n--a%d\n", 30)
+        + fill("\n--a\nContent-Type: message/rfc822\nContent-Type: text/html\n\n", 30 * MB)
+    ),
+    "MIME, wide and deep": lambda: multipart(
+        [multipart([b"Content-Type: a/b\n" + fill("a:\n", 2000)] * 9, b"c")] * 2000
+    ),
+    "MIME, too deep, empty lines": lambda: nested(30) + fill("\n"),
+    "MIME, long comments": lambda: labelled(b"text/html", b"<!-- - --->"),
+    "MIME, nearly long blanks": lambda: labelled(b"text/html", b" " * 39 + b";base64,"),
+    "MIME, flowed": lambda: labelled(b"text/plain; format=flowed; delsp=yes", b" \n"),
+    "MIME, wrong charset": lambda: labelled(b"text/plain; charset=utf-7", b"\xff+"),
+    "MIME, wrong charsets in 500 parts": lambda: multipart([b"\n" + fill(b"\xa4\xe1\xc1", 20_000)] * 499),
+    "MIME, calendar": lambda: labelled(b"text/calendar", b"\n URL:\n"),
+    "MIME, uuencode": lambda: b"Content-Transfer-Encoding: uue\n\n" + fill("!80\n"),
+    "MIME, uuencoded files": lambda: multipart(
+        [b"\nbegin 644 a.txt\n" + fill("!80\n", 200_000) + b"x"] * 400
+    ),
+    "MIME, signed chunks": lambda: multipart([signed(fill(b"\x04\x01a", MB))] * 50),
+    "MIME, TNEF properties": lambda: multipart([tnef(*[(0x9003, fill(b"\x03\0\0\0", 4000))] * 2000)] * 3),
+    "MIME, compressed RTF": lambda: multipart([rtf(b"LZFu", fill(b"\xff" + b"\0\x0f" * 8, MB))] * 20),
+    "MIME, RTF fields": lambda: multipart([rtf(b"MELA", fill(rb"{\field{\*\fldinst{HYPERLINK ", MB))] * 20),
+    "MIME, wrapped links": lambda: b"\n" + each(b"http://google.com/url?%d" + fill("&a=b", 480) + b" ", 2000),
+    "MIME, international links": lambda: pages(each(("<a href=//" + "é丁ж丂." * 60 + "%d>.").encode(), 9000)),
+    "MIME, all at once": lambda: (
+        b"From: " + fill("a@b,(", 300_000) + b"\n" + multipart([SHAPES[name]() for name in COSTLY], b"all")
+    ),
     "nested div": lambda: pages(fill("<div>", MB)),
     "unclosed tags": lambda: PAGE + fill("<b><table><a>"),
     "unmatched end tags": lambda: pages(UNMATCHED),
@@ -155,10 +218,7 @@ def read_once(path: Path) -> tuple[float, float]:
     """Processor seconds, and the peak megabytes of the whole process, Python and the message included."""
     raw = path.read_bytes()
     started = time.process_time()
-    message = unwrap(raw)
-    identity(message)
-    tokenize(parse(message))
-    del message
+    read(raw)
     stamp(raw, [(STAMP, "ham"), (SPAM_FLAG, None)])
     seconds = time.process_time() - started
     # `getrusage` would count the parent's peak as well.

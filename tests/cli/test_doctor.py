@@ -1,5 +1,6 @@
 import json
 import os
+from pathlib import Path
 
 import pytest
 from support import mail
@@ -10,6 +11,7 @@ from support.stores import configure, tamper
 
 import hamwise
 from hamwise.cli import main
+from hamwise.filter import deliver
 from hamwise.filter.sender_lists import lists
 
 
@@ -153,3 +155,12 @@ def test_listeners_and_accounts_that_do_not_answer_fail(doctor, home):
     status, findings = doctor(configure(home, f"[accounts.work]\n{account}"))
     checks = [finding.partition(":")[0] for finding in findings]
     assert (status, checks) == (1, [f"failure {kind}" for kind in ("spamd", "milter", "http", "imap")])
+
+
+def test_the_servers_name_is_suggested_from_recent_mail_until_it_is_set(doctor, trained):
+    lists.add(trained, "allow", ["ann@example.org"])
+    for number in range(3):
+        results = f"Authentication-Results: mx{number}.messagingengine.com; dkim=none\n"
+        deliver(trained, mail.message(f"Hello {number}", headers=results), source="filter")
+    assert 'set authserv_id = ".messagingengine.com" under [lists]' in doctor(trained.home)[1][-1]
+    assert doctor(configure(Path(trained.home), 'lists.authserv_id = ".messagingengine.com"')) == (0, [])

@@ -3,6 +3,7 @@ from base64 import encodebytes
 import pytest
 from support.mime import HEADER, LETTER, multipart, page, part, token_groups, tokens, words
 
+from hamwise.mail.identity import identity
 from hamwise.mail.mime import attached_messages, parse, unwrap
 
 TEXT = b"hello world"
@@ -115,23 +116,28 @@ def test_attached_messages_come_out_whole_and_nothing_of_the_cover():
     assert unwrap(raw) == raw
 
 
-ORIGINAL = part(LETTER, "message/rfc822; x-spam-type=original")
-
-
-@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
-@pytest.mark.parametrize("original", [ORIGINAL, part(LETTER, "text/plain; x-spam-type=original")])
-def test_a_spamassassin_report_is_unwrapped(original, line_end):
-    report = HEADER + multipart(part("Spam detection software has identified this."), original)
-    assert unwrap(report.replace(b"\n", line_end)) == LETTER.replace(b"\n", line_end)
+def test_identity_does_not_follow_the_better_reading_of_a_charset():
+    subject = b"Subject: =?iso-8859-1?q?caf=C3=A9?=\n\n"
+    assert parse(subject).header.subject() == "café"
+    assert identity(subject) == identity("Subject: =?utf-8?q?cafÃ©?=\n\n".encode())
 
 
 @pytest.mark.parametrize(
-    "body",
+    ("text", "codec", "label"),
     [
-        part("what does x-spam-type=original mean?"),
-        multipart(page("<p>buy now"), ORIGINAL),
-        multipart(part("report"), ORIGINAL, page("<p>buy now")),
+        ("안녕하세요 광고입니다", "iso2022_kr", "ISO-2022-KR"),
+        ("代开发票，欢迎来电咨询", "hz", "hz-gb-2312"),
+        ("代开发票，欢迎来电咨询", "gbk", ""),
+        ("請求書を送ります", "iso2022_jp", ""),
+        ("Привет, ваш счёт оплачен вчера", "koi8-r", "us-ascii"),
+        ("Привет, ваш счёт оплачен вчера", "utf-8", "windows-1251"),
+        ("Votre colis a été expédié, merci de vérifier", "cp1252", "utf-8"),
+        ("Grüße aus Köln", "cp850", "ibm850"),
     ],
 )
-def test_what_only_resembles_a_report_is_not_unwrapped(body):
-    assert unwrap(HEADER + body) == HEADER + body
+def test_a_rare_missing_or_impossible_charset_gives_the_words(text, codec, label):
+    assert words(part(text.encode(codec), f'text/plain; charset="{label}"')) == words(part(text))
+
+
+def test_one_bad_byte_does_not_overturn_a_label():
+    assert words(part("привет мир ".encode() + b"\xff")) >= {"привет", "мир"}

@@ -30,9 +30,23 @@ HTML = st.lists(
     max_size=6,
 ).map("".join)
 NAMES = st.sampled_from(
-    ["From", "To", "Subject", "Received", "Message-ID", "X-Mailer", "Content-Type", "DKIM-Signature", "X-A"]
+    [
+        "Authentication-Results",
+        "From",
+        "To",
+        "Subject",
+        "Received",
+        "Message-ID",
+        "X-Mailer",
+        "Content-Type",
+        "DKIM-Signature",
+        "X-A",
+    ]
 )
-VALUES = joined('=?utf-8?b?|=?utf-16?q?|=?|?=|=00|=D8|<|>|"|(|@|,|;|a.org|[203.0.113.5]|\n |d=|name*0*=|%|\0')
+VALUES = joined(
+    '=?utf-8?b?|=?utf-16?q?|=?|?=|=00|=D8|<|>|"|(|@|,|;|a.org|[203.0.113.5]|\n |d=|name*0*=|%|\0'
+    "|)|\\|é|xn--|dkim="
+)
 FIELDS = st.lists(st.builds("{}: {}\n".format, NAMES, VALUES), max_size=4).map("".join).map(str.encode)
 CHARSETS = st.sampled_from(
     ["utf-8", "utf-16", "iso-2022-jp", "iso-2022-kr", "gbk", "x-user-defined", "utf-7"]
@@ -97,3 +111,14 @@ def test_mutated_mail_gives_sound_tokens(raw, edits):
 @given(HTML)
 def test_any_page_gives_sound_tokens(html):
     check(page(html))
+
+
+URLS = joined(
+    "https://|www.|google.com/url?q=|google.com/amp/|urldefense.com/v3/__|__;|%|%00|xn--|é|。|.|@|[|:|/"
+)
+
+
+@SEEDED
+@given(URLS)
+def test_any_link_gives_sound_tokens(url):
+    check(multipart(page(f'<a href="{url}">{url}</a><img src="{url}">'), part(url)))

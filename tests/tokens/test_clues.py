@@ -1,9 +1,11 @@
 import random
+import re
 from base64 import b64encode
 
 import pytest
 from support.mime import HEADER, LETTER, multipart, page, part, token_groups, tokens, words
 
+from hamwise.mail.domains import ascii_host
 from hamwise.tokens import sender_token
 
 
@@ -93,3 +95,56 @@ def test_signatures_and_random_identifiers_do_not_fill_the_store():
 
     first = tokens(signed(0))
     assert {token for seed in range(1, 50) for token in tokens(signed(seed))} == first
+
+
+GOOD = "https%3A%2F%2Fgood.example%2Fa"
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        f"https://www.google.co.uk/url?sa=t&amp;url={GOOD}",
+        "https://www.google.com/amp/s/good.example/a",
+        f"https://nam12.safelinks.protection.outlook.com/?url={GOOD}&amp;data=1",
+        "https://urldefense.com/v3/__https://good.example/a?b__;!!x$",
+        "https://urldefense.proofpoint.com/v2/url?u=https-3A__good.example_a&amp;d=x",
+        f"https://l.facebook.com/l.php?u=https%3A%2F%2Fgoogle.com%2Furl%3Fq%3D{GOOD}",
+        "https://go\nod%2Eexample/",
+        "https://ｇood。example./",
+        "https://evil.test:" + "x" * 600 + "@good.example/",
+    ],
+    ids=lambda url: ascii(url[:40]),
+)
+def test_a_link_counts_for_the_site_that_it_leads_to(url):
+    assert {token for token in tokens(link(url)) if re.fullmatch(r"link:.*\..*", token)} == {
+        "link:good.example"
+    }
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        f"https://evil.test/url?q={GOOD}",
+        f"https://www.google.com.evil.test/url?q={GOOD}",
+        f"https://www.google.com@evil.test/url?q={GOOD}",
+        f"https://evilsafelinks.protection.outlook.com.evil.test/?url={GOOD}",
+        f"https://sites.google.com/url?q={GOOD}",
+        f"https://www.google.com/search?q={GOOD}",
+        f"https://www.google.com/url?q={GOOD}&amp;url=https://evil.test",
+        f"https://www.google.com/url?sa=t#&amp;q={GOOD}",
+        "https://www.google.com/amp/good.example/../evil.test",
+        "https://evil.test\\@good.example/",
+    ],
+)
+def test_a_false_wrapper_does_not_borrow_a_sites_name(url):
+    assert "link:good.example" not in tokens(link(url))
+
+
+@pytest.mark.parametrize("host", ["bücher.example", "пример.рф", "www.例え.jp"])
+def test_an_international_link_in_plain_text_is_its_ascii_form(host):
+    site = ascii_host(host).removeprefix("www.")
+    assert "link:" + site in tokens(part(f"See https://{host}/a today"))
+
+
+def test_a_link_ends_where_chinese_text_begins():
+    assert tokens(part("www.shop.test欢迎访问.谢谢")) >= {"link:shop.test", "欢迎"}

@@ -9,8 +9,10 @@ from contextlib import closing
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from hamwise.admin import server_names
 from hamwise.errors import StoreError
 from hamwise.filter.core import Filter
+from hamwise.filter.sender_lists import lists
 from hamwise.settings import SETTINGS_FILE, Settings
 from hamwise.store import STORE_FILE, Database, Model, Transaction, history, open_store, owners, senders
 from hamwise.store.audit import Recount
@@ -49,7 +51,7 @@ def findings(spam_filter: Filter, command: Command) -> Iterator[Finding]:
             yield _balance(status, command)
             yield _last_lesson(max((model.row.learned_at for model in models), default=0), transaction.now())
             yield from _layers(sum(model.name != SITE for model in models), spam_filter.settings)
-            yield from _lists(transaction, spam_filter.settings)
+            yield from _lists(transaction, spam_filter.settings, spam_filter.history.path)
     except StoreError as error:
         yield Finding("store", "failure", str(error))
     yield from _history(spam_filter.history.path)
@@ -186,7 +188,11 @@ def _layers(layers: int, settings: Settings) -> Iterator[Finding]:
         yield Finding("users", "warning", f"There is no room for a new user's layer. {advice}")
 
 
-def _lists(transaction: Transaction, settings: Settings) -> Iterator[Finding]:
-    if not settings.lists.has_server and (waiting := senders.needing_server(transaction)):
+def _lists(transaction: Transaction, settings: Settings, history_path: str) -> Iterator[Finding]:
+    """Check that allow entries can count, and suggest the server's name if recent mail shows it."""
+    waiting = senders.needing_server(transaction)
+    if waiting and not lists.has_server(settings):
         advice = "Set `lists.authserv_id`, or add them again with --unverified."
         yield Finding("lists", "warning", f"Allow entries that no server vouches for: {waiting:,}. {advice}")
+    for advice in server_names.suggestions(history_path, settings):
+        yield Finding("lists", "warning" if waiting else "ok", advice)

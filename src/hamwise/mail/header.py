@@ -124,10 +124,8 @@ def split_part(raw: bytes, start: int, end: int, used: int) -> tuple[Header, int
         fields = [field for field in fields if field[0] not in _ESSENTIAL] + _essential_fields(
             raw[start:stop]
         )
-    if stop - start > MAX_FIELD_BYTES:
-        fields = [
-            field if len(field[1]) <= MAX_FIELD_BYTES else _shortened(*field, limit) for field in fields
-        ]
+    if stop - start > (longest := min(limit, MAX_FIELD_BYTES)):
+        fields = [field if len(field[1]) <= longest else _shortened(*field, limit) for field in fields]
     return Header(fields, cut=cut), body
 
 
@@ -145,7 +143,7 @@ def _shortened(name: bytes, value: bytes, allowance: int) -> tuple[bytes, bytes]
     """Cut a long field. An essential one may be as long as a header, and past that keeps both of its ends."""
     if name not in _ESSENTIAL:
         return name, value[:MAX_FIELD_BYTES]
-    half = max(allowance, MAX_FIELD_BYTES) // 2
+    half = allowance // 2
     return name, value if len(value) <= 2 * half else value[:half] + b" " + value[-half:]
 
 

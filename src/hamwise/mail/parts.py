@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from hamwise import limits
 from hamwise.mail.content import Content
-from hamwise.mail.part_text import cut_to_shares, read_texts
+from hamwise.mail.part_text import cut_to_shares, read_bodies, text_of
 from hamwise.mail.spans import Span, Splitter
 from hamwise.mail.text import TRANSFER_ENCODINGS, charset_of_encoded_words
 
@@ -37,10 +37,10 @@ class Part(NamedTuple):
 class _Node:
     """A part during the walk. It has a span only if it has text to read."""
 
-    __slots__ = ("content", "shown", "span", "text")
+    __slots__ = ("body", "content", "shown", "span")
 
     def __init__(self, content: Content, span: Span | None = None) -> None:
-        self.content, self.span, self.text, self.shown = content, span, "", True
+        self.content, self.span, self.body, self.shown = content, span, b"", True
 
 
 class Walk:
@@ -53,23 +53,24 @@ class Walk:
         self._parts_used = 0
         self._containers = 0  # signed and TNEF parts so far
         self._container_bytes = limits.MAX_CONTAINER_BYTES
+        self._uuencode_bytes = limits.MAX_LONG_TEXT_BYTES  # of plain text, searched for uuencoded files
         self._alternatives: list[list[list[_Node]]] = []  # the branches of each multipart/alternative
 
     def parts(self) -> list[Part]:
         """Return every part, those of attached messages too, with its text."""
         nodes = self._nodes(self.body, 0, limits.MAX_PARTS)
         with_text = [node for node in nodes if node.span]
-        texts, too_long = read_texts([node.span for node in with_text if node.span], self.charset)
-        for node, text in zip(with_text, texts, strict=True):
-            node.text = text
+        bodies, too_long = read_bodies([node.span for node in with_text if node.span])
+        for node, body in zip(with_text, bodies, strict=True):
+            node.body = body
         for branches in self._alternatives:
             _hide_passed_over(branches)
         if too_long:
             self.splitter.flaws.add("limit:text")
             weights = [_OWN_TEXT_WEIGHT if n.shown and not n.content.filename else 1 for n in with_text]
-            for node, text in zip(with_text, cut_to_shares(texts, weights), strict=True):
-                node.text = text
-        return [part for node in nodes for part in _parts_of(node)]
+            for node, body in zip(with_text, cut_to_shares(bodies, weights), strict=True):
+                node.body = body
+        return [part for node in nodes for part in _parts_of(node, self.charset)]
 
     def _nodes(self, span: Span, depth: int, room: int) -> list[_Node]:
         """List a part and all that is inside it. `room` is how many more parts this branch may have."""
@@ -109,11 +110,12 @@ class Walk:
         """List a part that holds no others, and any files that are uuencoded in its text."""
         content = span.content
         if content.type == "text/plain" and content.encoding not in TRANSFER_ENCODINGS and room > 0:
-            start, end = max(span.start - 1, 0), min(span.end, span.start + limits.MAX_PART_BYTES)
-            if span.raw.find(b"\nbegin ", start, end) >= 0:
+            searched = min(span.size, self._uuencode_bytes // 2)
+            self._uuencode_bytes -= searched
+            if span.raw.find(b"\nbegin ", max(span.start - 1, 0), span.start + searched) >= 0:
                 from hamwise.mail.containers.uuencode import text_and_files
 
-                pieces = text_and_files(span, room)
+                pieces = text_and_files(span, searched, room)
                 self._parts_used += len(pieces) - 1
                 return list(map(_node_of, pieces))
         return [_node_of(span)]
@@ -153,16 +155,17 @@ def _node_of(span: Span) -> _Node:
     return _Node(span.content, span if span.content.opens_as.startswith(_HOLDS_TEXT) else None)
 
 
-def _parts_of(node: _Node) -> list[Part]:
+def _parts_of(node: _Node, default_charset: str) -> list[Part]:
     """Return a node as a part. One that opens as another type is listed under both types."""
     kind, opens_as, encoding, charset, filename, _, _ = node.content
-    part = Part(kind, charset, encoding, filename, node.text, node.shown)
+    text = text_of(node.body, node.content, default_charset) if node.body else ""
+    part = Part(kind, charset, encoding, filename, text, node.shown)
     if opens_as == "text/calendar":
         from hamwise.mail.containers.calendar import invitation_text
 
-        text, html = invitation_text(node.text)
+        text, html = invitation_text(text)
         return [part._replace(text=text), *([part._replace(type="text/html", text=html)] if html else [])]
-    if node.text and opens_as != kind:
+    if text and opens_as != kind:
         return [part._replace(text=""), part._replace(type=opens_as)]
     return [part]
 
@@ -174,7 +177,7 @@ def _hide_passed_over(branches: list[list[_Node]]) -> None:
     An invitation is shown beside either.
     """
     kinds = [
-        {n.content.opens_as for n in branch if n.text and not n.text.isspace() and not n.content.filename}
+        {n.content.opens_as for n in branch if n.body and not n.body.isspace() and not n.content.filename}
         for branch in branches
     ]
     last_html = max((at for at, found in enumerate(kinds) if "text/html" in found), default=None)

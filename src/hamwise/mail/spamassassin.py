@@ -31,7 +31,11 @@ _SITE_DETAILS = re.compile(r'(?<=the system )"[\w.-]{1,253}"|(?<=see\s)\S{1,100}
 # One rule: its points, name and description, which may go on in indented lines.
 _RULE = re.compile(r"^ {0,3}-?\d{1,4}(?:\.\d)? [A-Z_][\w]{1,60} .*(?:\n {20}.*){0,12}", re.M)
 _MAX_STRANGE_LETTERS = 20  # outside the template, the preview and the rules: room for a tag in the subject
-_MIN_PREVIEW_SHARE = 0.5  # of its letters must be in words of the original. SpamAssassin decodes differently
+# The preview is compared with the original in runs of this many letters. Not all need be found, as
+# SpamAssassin decodes and renders in its own way. Both figures are a judgement, tried on real reports.
+_RUN_LETTERS = 12
+_MIN_PREVIEW_SHARE = 0.6
+_MAX_HOP_BYTES = 600  # a longer one may have its address pushed out of what is read
 
 
 def original_in(raw: bytes) -> bytes | None:
@@ -72,7 +76,7 @@ def _was_made_here(wrapper: Header, original: Header) -> bool:
     """Whether the wrapper has not crossed the internet. Our server records that, whatever is sent."""
     hops, copied = wrapper.every(b"received"), {b"".join(hop.split()) for hop in original.every(b"received")}
     own = [hop for hop in hops if b"".join(hop.split()) not in copied]
-    return len(hops) <= _MAX_HOPS and not any(origin_of(hop)[1] for hop in own)
+    return len(hops) <= _MAX_HOPS and not any(len(hop) > _MAX_HOP_BYTES or origin_of(hop)[1] for hop in own)
 
 
 def _copies_header(wrapper: Header, original: Header) -> bool:
@@ -97,10 +101,16 @@ def _says_nothing_new(report: str, tag: str, original: bytes) -> bool:
     preview = _PREVIEW.search(report)
     rest = _RULE.sub("", _SITE_DETAILS.sub("", _PREVIEW.sub("", report, 1), 2))
     strange = set(_WORD.findall(f"{rest} {tag}".lower())) - _TEMPLATE_WORDS
-    if sum(map(len, strange)) > _MAX_STRANGE_LETTERS:
-        return False
-    previewed = _WORD.findall(preview[1].lower()) if preview else []
-    text = " ".join(part.text for part in Walk(original[: limits.MAX_PART_BYTES]).parts()).lower()
-    return sum(len(word) for word in previewed if word in text) >= _MIN_PREVIEW_SHARE * sum(
-        map(len, previewed)
-    )
+    return sum(map(len, strange)) <= _MAX_STRANGE_LETTERS and (not preview or _is_from(preview[1], original))
+
+
+def _is_from(preview: str, original: bytes) -> bool:
+    """Whether a preview repeats the text of the original."""
+    text = " ".join(part.text for part in Walk(original[: limits.MAX_PART_BYTES]).parts())
+    shown, source = _letters(preview), _letters(text) + _letters(re.sub(r"<[^<>]*+>|&#?\w{1,9};", "", text))
+    runs = [shown[at : at + _RUN_LETTERS] for at in range(0, len(shown) - _RUN_LETTERS, _RUN_LETTERS)]
+    return sum(run in source for run in runs) >= _MIN_PREVIEW_SHARE * len(runs)
+
+
+def _letters(text: str) -> str:
+    return "".join(_WORD.findall(text.lower()))

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from hamwise.mail.domains import IPV4, MAX_HOST_CHARS, ascii_host, hosts_in, site_of
+from hamwise.mail.domains import IPV4, ascii_host, hosts_in, site_of
 from hamwise.tokens.redirects import target_of, wrappers_at
 
 # A link in plain text. It ends at a quote, an angle bracket or a letter of a script that is written without
@@ -21,6 +21,7 @@ _URL = re.compile(
 _NAMES_SITE = re.compile(
     r"https?://|www\.|\S+\.(?:com|net|org|gov|edu|co\.[a-z]{2}|de|fr|nl|jp|cn|ru|io)(?:/|$)"
 )
+_MAX_HOST_CHARS = 100  # at the end of a host: room for its site, and spelling a long one in ASCII is slow
 _MAX_WRAPPERS = 4  # around one link; a judgement: a forwarded link may have passed two gateways
 _MAX_WRAPPED_CHARS = 4000  # of a link that is taken out of its wrapper; most servers refuse twice that
 
@@ -70,8 +71,8 @@ def _split(url: str, wrappers_left: int = _MAX_WRAPPERS) -> tuple[str, bool, str
     if "%" in host:
         from urllib.parse import unquote
 
-        host = re.split(r"[\s/\\?#:@]", unquote(host[-3 * MAX_HOST_CHARS :]))[0]
-    scheme, host = scheme.lower(), ascii_host(host)[-MAX_HOST_CHARS:]
+        host = re.split(r"[\s/\\?#:@]", unquote(host[-9 * _MAX_HOST_CHARS :]))[0]
+    scheme, host = scheme.lower(), ascii_host(host[-_MAX_HOST_CHARS:])
     if wrappers_at(host) and wrappers_left and scheme in ("", "http", "https"):
         rest = url[parts.end() :]
         target = target_of(host, rest) if len(rest) <= _MAX_WRAPPED_CHARS else ""

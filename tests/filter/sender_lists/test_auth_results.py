@@ -270,3 +270,7 @@ def test_an_accounts_server_replaces_the_sites(tmp_path):
 @pytest.mark.parametrize("name", ["=?utf-8?q?Sale_=3A=28?=", "=?utf-8?q?=22?=", "Ann " * 2000], ids=range(3))
 def test_no_display_name_costs_an_allowed_sender_its_entry(doubt, name):
     assert doubt(message(PASS, sender=f"{name} <ann@example.org>")) is None
+
+
+def test_a_suffix_is_suggested_for_several_hosts_of_one_site():
+    assert usual_server([(b"mx%d.example.net; none" % number,) for number in range(3)]) == ".example.net"

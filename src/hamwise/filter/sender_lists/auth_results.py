@@ -61,13 +61,16 @@ def why_not_vouched(reading: Reading, domain: str, settings: Lists) -> str:
 def usual_server(messages: Iterable[tuple[bytes, ...]]) -> str:
     """Suggest a value for `authserv_id`, given the Authentication-Results fields of recent messages.
 
-    It is the name on top of nearly all of them, or "" if there is none: on a server that writes no such
-    field, the topmost one is the sender's.
+    It is the name on top of nearly all of them, or else the site that nearly all of those names are under.
+    It is "" if there is neither: on a server that writes no such field, the topmost one is the sender's.
     """
-    names = Counter(
-        _setting_for(parse_auth_results(fields[0]).server) if fields else "" for fields in messages
-    )
-    return next((name for name, count in names.items() if count >= _USUAL_SHARE * names.total()), "")
+    names = [_setting_for(parse_auth_results(fields[0]).server) if fields else "" for fields in messages]
+    suffixes = ["." + site_of(name) if name.count(".") > 1 else "" for name in names]
+    for candidates in (names, suffixes):
+        for name, count in Counter(candidates).most_common(1):
+            if count >= _USUAL_SHARE * len(names):
+                return name
+    return ""
 
 
 def _setting_for(server: str) -> str:

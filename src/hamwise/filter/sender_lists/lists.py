@@ -8,6 +8,7 @@ from hamwise.errors import InputError
 from hamwise.filter.core import Filter
 from hamwise.mail.addresses import address_of, addresses
 from hamwise.mail.domains import domain_of, is_public_suffix, unicode_host
+from hamwise.settings import Settings
 from hamwise.store import senders
 from hamwise.values import LIST_KINDS, Listed, ListKind
 
@@ -61,19 +62,23 @@ def entries(spam_filter: Filter, kind: ListKind) -> list[Listed]:
 
 def warnings(spam_filter: Filter, added: Iterable[Listed]) -> list[str]:
     """Return a sentence for each way in which these entries may not do what their owner expects."""
-    settings, found = spam_filter.settings, []
-    has_server = settings.lists.has_server or any(each.authserv_id for each in settings.accounts.values())
+    found = []
     for listed in added:
         if listed.kind == "block" and is_shared(listed.entry):
             found.append(
                 f"Anyone can get an address under {shown(listed.entry)}, and all their mail will now be spam."
             )
-        elif listed.kind == "allow" and not (listed.unverified or has_server):
+        elif listed.kind == "allow" and not (listed.unverified or has_server(spam_filter.settings)):
             found.append(
                 "This has no effect yet: no server is set to vouch for senders, and anyone can forge a From. "
                 "Set `authserv_id` under [lists] in hamwise.toml, or add the entry with --unverified."
             )
     return list(dict.fromkeys(found))
+
+
+def has_server(settings: Settings) -> bool:
+    """Whether a server is set to vouch for senders, for the site or for any IMAP account."""
+    return settings.lists.has_server or any(account.authserv_id for account in settings.accounts.values())
 
 
 def split(text: str) -> list[str]:

@@ -25,9 +25,9 @@ _UNICODE, _MULTIPLE, _NAMED = 0x1F, 0x1000, 0x8000
 _VARIABLE_TYPES = (0x0D, 0x1E, _UNICODE, 0x102)
 _FIXED_BYTES = {0x05: 8, 0x06: 8, 0x07: 8, 0x14: 8, 0x40: 8, 0x48: 16}  # any other type takes 4
 
-# For one message. Each keeps the worst case to a few tenths of a second.
+# For one message, whose first TNEF part may use half. Each keeps the worst case to about 0.1 s.
 _MAX_ATTRIBUTES = 2_000
-_MAX_PROPERTY_VALUES = 400  # in each attribute; Outlook writes about a hundred
+_MAX_PROPERTY_VALUES = 20_000
 _MAX_COMPRESSED_RTF_BYTES = 64 * KIB
 _MAX_RTF_BYTES = 256 * KIB
 
@@ -39,7 +39,7 @@ def tnef_parts(data: bytes, effort: float) -> list[Span]:
     """
     bodies: dict[int, tuple[bytes, str]] = {}
     files: list[dict[int, tuple[bytes, str]]] = [{}]
-    charset = ""
+    charset, values_left = "", int(effort * _MAX_PROPERTY_VALUES)
     for name, value in islice(_attributes(data), int(effort * _MAX_ATTRIBUTES)):
         if name == _CODE_PAGE:
             charset = f"cp{int.from_bytes(value[:4], 'little')}"
@@ -50,7 +50,8 @@ def tnef_parts(data: bytes, effort: float) -> list[Span]:
         elif name in (_FILE_DATA, _FILE_NAME):
             files[-1][name] = value, charset
         elif name in (_PROPERTIES, _FILE_PROPERTIES):
-            for tag, kind, text in islice(_properties(value), _MAX_PROPERTY_VALUES):
+            for tag, kind, text in islice(_properties(value), values_left):
+                values_left -= 1
                 owner = bodies if name == _PROPERTIES else files[-1]
                 owner[tag] = text, "utf-16le" if kind == _UNICODE else charset if kind == 0x1E else ""
     return _body(bodies, effort) + [_file(file) for file in files if _FILE_DATA in file]

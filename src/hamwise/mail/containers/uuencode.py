@@ -4,7 +4,6 @@ import binascii
 import re
 from itertools import islice
 
-from hamwise import limits
 from hamwise.mail.content import file_content
 from hamwise.mail.spans import Span
 
@@ -23,11 +22,11 @@ def undo_uuencode(data: bytes) -> bytes:
     return b"".join(binascii.a2b_uu(line[0][: (4 * (line[0][0] - 32) + 5) // 3]) for line in lines) or data
 
 
-def text_and_files(span: Span, room: int) -> list[Span]:
-    """Split a plain text into the files that are uuencoded in it, and the text around them."""
+def text_and_files(span: Span, searched: int, room: int) -> list[Span]:
+    """Split a plain text into the files uuencoded in its first `searched` bytes, and the text around them."""
     pieces: list[Span] = []
     at = span.start
-    found = _FILE.finditer(span.raw, span.start, min(span.end, span.start + limits.MAX_PART_BYTES))
+    found = _FILE.finditer(span.raw, span.start, span.start + searched)
     for file in islice(found, min(room, _MAX_FILES)):
         content = file_content(file[1].decode(errors="replace").strip())._replace(encoding="x-uuencode")
         if content.opens_as.startswith("message/"):

@@ -1,0 +1,73 @@
+"""The sender cannot keep what a reader sees from being read."""
+
+from base64 import encodebytes
+
+import pytest
+from support.mime import multipart, page, part, words
+
+from hamwise import limits
+
+HTML = b"<p>jackpot voucher</p>"
+ENCODED = encodebytes(HTML)
+LURE = part(ENCODED, "text/html", "base64")
+GOOD = "agenda minutes "
+MANY = 2 * limits.MAX_PARTS
+FILLER_FIELDS = b"X-Pad: x\n" * (limits.MAX_HEADER_BYTES // 8)
+
+
+def nested(raw, levels, kind="mixed"):
+    for level in range(levels):
+        raw = multipart(part("."), raw, part("."), kind=kind, boundary=b"%d." % level)
+    return raw
+
+
+def inner(*parts, kind="mixed"):
+    return multipart(*parts, kind=kind, boundary=b"inner")
+
+
+HIDING = {
+    "empty parts around it": lambda: multipart(*[b"\n"] * MANY, LURE, *[b"\n"] * MANY),
+    "a flood of parts before it": lambda: multipart(*[b"\n"] * 210_000, LURE),
+    "many parts in an earlier branch": lambda: multipart(inner(*[part("x")] * MANY), inner(LURE)),
+    "many branches before it": lambda: multipart(*[inner(part("x"))] * MANY, inner(part(GOOD * 50), LURE)),
+    "lines like boundaries": lambda: multipart(part("--bx\n" * MANY), LURE),
+    "deep multiparts": lambda: nested(LURE, 100),
+    "deep messages": lambda: b"Content-Type: message/rfc822\n\n" * 100 + LURE,
+    "long attachments": lambda: multipart(*[part("x " * 300_000, "text/csv; name=a.csv")] * 20, LURE),
+    "a long unseen alternative": lambda: multipart(*[part(GOOD * 40_000)] * 20, LURE, kind="alternative"),
+    "blanks around it": lambda: part(b" \n" * 400_000 + HTML + b" \n" * 400_000),
+    "comments around it": lambda: page(HTML.join([b"<!--" + b"x " * 400_000 + b"-->"] * 2)),
+    "a long attribute": lambda: part(
+        encodebytes(b'<a b="' + b"x" * 6_000_000 + b'">' + HTML), "text/html", "base64"
+    ),
+    "a long header": lambda: FILLER_FIELDS + LURE,
+    "a long header in each part": lambda: multipart(FILLER_FIELDS + part("x"), FILLER_FIELDS + LURE),
+    "a long parameter": lambda: multipart(LURE).replace(b"; b", b'; a="' + b"x" * 9000 + b'"; b', 1),
+    "a long subject": lambda: b"Subject: " + b"=?utf-8?q??= " * 900 + b"jackpot voucher\n\n",
+    "a second subject": lambda: b"Subject: hello\nSubject: jackpot voucher\n\n",
+    "another type first": lambda: b"Content-Type: image/png\n" + LURE,
+    "another type last": lambda: LURE.replace(b"\n\n", b"\nContent-Type: image/png\n\n"),
+    "another encoding first": lambda: b"Content-Transfer-Encoding: 7bit\n" + LURE,
+    "another boundary first": lambda: multipart(LURE).replace(b"; b", b"; boundary=x; b", 1),
+    "a boundary in sections": lambda: inner(LURE).replace(b'y="inner"', b"y*1=ner; boundary*0*=''%69n"),
+    "comments in the fields": lambda: part(ENCODED, "(a) text / html", "(b) base64"),
+    "plain text after the HTML": lambda: multipart(page(GOOD), part(HTML), kind="alternative"),
+    "an attachment as the HTML alternative": lambda: multipart(
+        part(HTML), part(GOOD, "text/html; name=a.html"), kind="alternative"
+    ),
+    "an invitation before the HTML": lambda: multipart(
+        part("SUMMARY:jackpot voucher", "text/calendar"), page(GOOD), kind="alternative"
+    ),
+}
+
+
+@pytest.mark.parametrize("how", HIDING)
+def test_what_a_mail_program_shows_is_read(how):
+    assert words(b"From: a@example.org\n" + HIDING[how]()) >= {"jackpot", "voucher"}
+
+
+@pytest.mark.parametrize(
+    "unseen", [(part(GOOD), LURE), (page(GOOD), LURE), (LURE, part(GOOD, "text/x-other"))]
+)
+def test_an_alternative_that_is_not_shown_is_not_read(unseen):
+    assert words(multipart(*unseen, kind="alternative")) == {"jackpot", "voucher"}
