@@ -19,7 +19,8 @@ VERSIONS = ("2.3", "2.4")
 _ROOT_OF_2_4 = Path("/opt/dovecot-2.4")  # made by .ci/dovecot-2.4
 # Runs a command in that folder. The mounts let it see the test's files, and end with the process.
 _CHROOT = """set -e
-for path in /dev /tmp /etc/passwd /etc/group; do mount --rbind $path "$0$path"; done
+mkdir -p "$0${TMPDIR:=/tmp}"
+for path in /dev "$TMPDIR" /etc/passwd /etc/group; do mount --rbind "$path" "$0$path"; done
 exec chroot "$0" "$@"
 """
 _SCRIPTS = ("deliver.sieve", "file-spam.sieve", "learn-spam.sieve", "learn-ham.sieve")

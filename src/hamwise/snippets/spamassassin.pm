@@ -20,6 +20,7 @@ sub new {
 # Whether hamwise's verdict is $wanted. hamwise is asked once for each message.
 sub check_hamwise {
     my ($self, $status, $wanted) = @_;
+    return 0 if $status->{disable_auto_learning};    # the dummy message of --lint, or of spamd's start
     $status->{hamwise_verdict} //= verdict($self->{main}{username}, $status->get_message->get_pristine);
     return $status->{hamwise_verdict} eq $wanted ? 1 : 0;
 }
