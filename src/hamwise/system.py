@@ -1,4 +1,4 @@
-"""What differs between Windows and Unix on the command line: quoting, wildcards and signals."""
+"""What differs between Windows and Unix for a command: quoting, wildcards, signals and processes."""
 
 import os
 import sys
@@ -38,6 +38,15 @@ def expand_paths(paths: Iterable[str]) -> list[str]:
         for path in paths
         for match in sorted(glob.glob(os.path.expanduser(path).replace("[", "[[]"))) or [path]
     ]
+
+
+def under_wine() -> bool:
+    """Return whether this is Windows' Python running under Wine."""
+    if sys.platform == "win32":
+        import ctypes
+
+        return hasattr(ctypes.windll.ntdll, "wine_get_version")
+    return False
 
 
 def stop_signals() -> list[int]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import TypeVar
 
+from hamwise import system
 from hamwise.errors import HamwiseError
 from hamwise.filter.reading import read
 from hamwise.limits import MIB
@@ -49,7 +50,8 @@ def _results(
 ) -> Iterator[tuple[Result, Tag]]:
     first = list(islice(chunks, 2))
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if len(first) < 2 or cores == 1:
+    # Wine 8 mishandles the empty messages with which a process pool wakes itself, and any pool hangs.
+    if len(first) < 2 or cores == 1 or system.under_wine():
         for raws, tags in chain(first, chunks):
             yield from zip(work(raws), tags, strict=True)
         return
