@@ -13,6 +13,7 @@ from hamwise.errors import StoreError
 from hamwise.filter import Delivery, Filter, deliver, failure, read
 from hamwise.limits import KIB
 from hamwise.serve.counters import Counters, FrontEnd
+from hamwise.serve.outgoing import Recorder
 from hamwise.serve.spool import SMALL_BYTES, Spool
 from hamwise.values import Label
 
@@ -37,6 +38,7 @@ class Dispatcher:
 
     def __init__(self, spam_filter: Filter, counters: Counters | None) -> None:
         self.settings = spam_filter.settings
+        self.outgoing = Recorder(spam_filter)
         self._filter = spam_filter
         self._counters = counters
         self._small = ThreadPoolExecutor(_VERDICT_THREADS if self.settings.store else 1, "verdict")

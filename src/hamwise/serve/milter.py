@@ -11,6 +11,7 @@ from hamwise.mail.stamp import SPAM_FLAG, STAMP
 from hamwise.serve import milter_wire as wire
 from hamwise.serve.connections import Connection
 from hamwise.serve.dispatcher import Dispatcher
+from hamwise.serve.outgoing import Outgoing
 from hamwise.serve.spool import Spool
 from hamwise.settings.service import Milter
 from hamwise.values import Verdict
@@ -59,7 +60,7 @@ class _Session:
     """The state of one connection from the mail server."""
 
     def __init__(self, dispatcher: Dispatcher) -> None:
-        self.mail: _Mail | None = None
+        self.mail: _Mail | Outgoing | None = None
         self._dispatcher = dispatcher
         self._answered: frozenset[bytes] | None = None  # the events that need a reply, once agreed
         self._client = wire.Client()
@@ -83,18 +84,22 @@ class _Session:
                 self._client = self._client._replace(helo=wire.first_string(data))
             case b"M", _:  # MAIL FROM
                 self.end_mail()
-                if macros.get(b"{auth_authen}"):
+                self.mail = self._new_mail(macros.get(b"{auth_authen}", b""), wire.recipient(data))
+                if not self.mail:
                     return wire.ACCEPT
-                self.mail = _Mail(self._client, self._dispatcher.settings.service.max_message_bytes)
-            case b"R", _Mail() as mail:  # RCPT TO
+            case b"R", (_Mail() | Outgoing()) as mail:  # RCPT TO
                 mail.add_recipient(wire.recipient(data))
-            case b"L", _Mail() as mail:  # a header field
+            case b"L", (_Mail() | Outgoing()) as mail:  # a header field
                 mail.add_field(*wire.field(data))
             case b"B", _Mail() as mail:  # a piece of the body
                 mail.add_body(data)
             case b"E", _Mail() as mail:  # the end of the message
                 mail.add_body(data)
                 return await self._finish(mail, macros.get(b"i", b"").decode(errors="replace"))
+            case b"E", Outgoing() as mail:
+                await self._dispatcher.outgoing.record(mail)
+                self.end_mail()
+                return wire.ACCEPT
             case b"E", None:
                 return wire.ACCEPT
             case b"A" | b"K", _:  # the message or the session is given up
@@ -102,9 +107,18 @@ class _Session:
         return wire.CONTINUE if command in self._answered else b""
 
     def end_mail(self) -> None:
-        if self.mail:
+        if isinstance(self.mail, _Mail):
             self.mail.spool.close()
         self.mail = None
+
+    def _new_mail(self, login: bytes, sender: str) -> _Mail | Outgoing | None:
+        """Start to collect a message. Return None for a user's own mail that there is no need to record."""
+        settings = self._dispatcher.settings
+        if not login:
+            return _Mail(self._client, settings.service.max_message_bytes)
+        if sender and settings.correspondents.enabled:  # automatic replies have no sender
+            return Outgoing(login.decode(errors="replace"), sender)
+        return None
 
     async def _finish(self, mail: _Mail, queue_id: str) -> bytes:
         delivery = await self._dispatcher.judge(
