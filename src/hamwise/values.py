@@ -10,7 +10,8 @@ from typing import Literal, NamedTuple, get_args
 
 Label = Literal["spam", "ham"]
 Outcome = Literal["spam", "ham", "unsure", "error"]
-Rank = Literal["assumed", "filed", "stated"]
+# Only the site has `shared` lessons. They are copies of what users reported, and no caller can teach one.
+Rank = Literal["shared", "assumed", "filed", "stated"]
 ListKind = Literal["allow", "block"]
 # The way by which a batch came. `command` is a person at the command line, and `pipe` is one message on the
 # standard input of `hamwise train`, which may also be a server's rule.
@@ -18,7 +19,7 @@ Origin = Literal["library", "command", "pipe", "bogofilter", "spamd", "http", "r
 EngineName = Literal["tuned", "bernoulli", "spamstamp"]
 
 LABELS: tuple[Label, ...] = ("ham", "spam")
-RANKS: tuple[Rank, ...] = ("assumed", "filed", "stated")  # lowest first
+RANKS: tuple[Rank, ...] = ("shared", "assumed", "filed", "stated")  # lowest first
 LIST_KINDS: tuple[ListKind, ...] = ("allow", "block")
 ORIGINS: tuple[Origin, ...] = get_args(Origin)
 ENGINES: tuple[EngineName, ...] = ("tuned", "bernoulli", "spamstamp")
@@ -63,6 +64,9 @@ class Reading(NamedTuple):
     sender_name: str = ""  # the display name in From, cut short. For display only: anyone can write any name
     # Words of its HTML that are hidden, or may be. They count only towards spam, and are never stored.
     unseen: tuple[str, ...] = ()
+    message_id: str = ""  # a digest of its Message-ID
+    references: tuple[str, ...] = ()  # digests of the Message-IDs of the messages that it answers
+    list_address: str = ""  # where to post to the mailing list that it came through
 
 
 class Lesson(NamedTuple):
@@ -95,7 +99,7 @@ class Verdict(NamedTuple):
         label: `spam`, `ham` or `unsure`. Act on this, as it allows for the cut-offs and the sender lists.
         probability: The model's probability that the message is spam.
         log_odds: The natural logarithm of the model's odds for spam.
-        reason: What decided the label: `model`, `untrained`, `allow`, `block`, or the code of an error.
+        reason: What decided: `model`, `untrained`, `allow`, `block`, `correspondent`, or an error's code.
         engine: The engine that judged it.
         id: The message's identity in the ledger, as 32 hexadecimal digits.
         cutoff: The log-odds from which the model would call it spam.

@@ -8,6 +8,7 @@ from hamwise.cli.opening import opened
 from hamwise.cli.output import complain, counted, inform, report, tracked, undo_hint
 from hamwise.cli.status import missing_lines
 from hamwise.errors import UsageError
+from hamwise.filter.correspondents.recording import SentMail
 from hamwise.filter.parallel import read_all
 from hamwise.mail.mime import attached_messages
 from hamwise.mailboxes import Plan, Skipped
@@ -36,10 +37,13 @@ def _train(args: argparse.Namespace) -> int:
             return _dry_run(args, plan)
         if args.paths or any(row.label is None for row in plan.rows):
             inform(*sources.plan_lines(plan))
-        skipped = sources.SkipTally()
-        lessons = tracked(read_all(_messages(args, plan, skipped)), "Learning", plan.total)
+        skipped, sent = sources.SkipTally(), SentMail(spam_filter)
+        readings = sent.noting_lists(read_all(_messages(args, plan, skipped, sent)))
+        lessons = tracked(readings, "Learning", plan.total)
         origin: Origin = "pipe" if args.spam == ["-"] else "command"
         change = spam_filter.learn_all(lessons, rank=plan.rank, note=_note(args), origin=origin)
+        if letters := sent.record():
+            inform(f"Read {counted(letters, 'sent message')}, so that the answers will not be junked.")
         status = spam_filter.status()
 
     taken = change.learned + change.relabelled + change.known
@@ -53,6 +57,8 @@ def _train(args: argparse.Namespace) -> int:
         )
     if taken:
         inform(*problems, *([] if args.json else missing_lines(args, status)))
+        return 0
+    if letters and not problems:
         return 0
     for line in problems or ["The folders that would be learned hold no messages."]:
         complain(line)
@@ -73,9 +79,9 @@ def _dry_run(args: argparse.Namespace, plan: Plan) -> int:
 
 
 def _messages(
-    args: argparse.Namespace, plan: Plan, skipped: sources.SkipTally
+    args: argparse.Namespace, plan: Plan, skipped: sources.SkipTally, sent: SentMail
 ) -> Iterator[tuple[bytes | Text, Label]]:
-    for item in plan.messages():
+    for item in plan.messages(on_sent=lambda entry: sent.add(entry.raw)):
         if isinstance(item, Skipped):
             skipped.add(item)
             continue

@@ -9,6 +9,7 @@ from typing import Self, TypeVar
 from hamwise.engines.chain import probability
 from hamwise.engines.cutoffs import MIN_LESSONS
 from hamwise.errors import InputError
+from hamwise.filter.correspondents.sparing import spare
 from hamwise.filter.judging import Judge
 from hamwise.filter.reading import Message, read
 from hamwise.filter.training import undoing
@@ -99,7 +100,8 @@ class Filter:
         """
         readings = list(map(read, _several(messages)))
         with self.store.reading() as transaction:
-            return self._judge(transaction, engine).verdicts(readings)
+            judged = zip(readings, self._judge(transaction, engine).verdicts(readings), strict=True)
+            return [spare(transaction, self.user, *pair, self.settings)[0] for pair in judged]
 
     def explain(self, message: Message, *, engine: str | None = None, top: int = 15) -> Explanation:
         """Judge a message, and return the chain of ratios that adds up to the verdict.
@@ -111,7 +113,9 @@ class Filter:
         """
         reading = read(message)
         with self.store.reading() as transaction:
-            return self._judge(transaction, engine).explanation(reading, top)
+            found = self._judge(transaction, engine).explanation(reading, top)
+            verdict, notes = spare(transaction, self.user, reading, found.verdict, self.settings)
+        return found._replace(verdict=verdict, notes=found.notes + notes)
 
     def learn(
         self,

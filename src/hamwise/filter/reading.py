@@ -5,6 +5,7 @@ from hamwise.limits import KIB
 from hamwise.mail.addresses import Address, addresses, sole_address
 from hamwise.mail.header import Header, split_message
 from hamwise.mail.identity import identity
+from hamwise.mail.message_ids import list_address, own_id, referenced_ids
 from hamwise.mail.mime import parse, unwrap
 from hamwise.text import Text
 from hamwise.tokens import tokens_and_unseen_words
@@ -51,6 +52,9 @@ def read(message: Message) -> Reading:
         _from_fields(header),
         sender_name=senders[0].name[:_MAX_NAME_CHARS] if senders else "",
         unseen=unseen,
+        message_id=own_id(header),
+        references=referenced_ids(header),
+        list_address=list_address(header),
     )
 
 

@@ -1,4 +1,4 @@
-"""Read a message's own id, and the ids of the messages that it answers.
+"""Read a message's own id, the ids of the messages that it answers, and the list that it came through.
 
 Ids are handed out as digests. Whoever knows the id of a user's message can pose as its answer, so no store
 or export holds one.
@@ -7,6 +7,7 @@ or export holds one.
 import hashlib
 import re
 
+from hamwise.mail.addresses import address_of
 from hamwise.mail.header import Header
 
 _ID = re.compile(rb"<([^<>]{1,998}+)>")
@@ -23,6 +24,12 @@ def referenced_ids(header: Header) -> tuple[str, ...]:
     ids = _ids(header.raw(b"references")) + _ids(header.raw(b"in-reply-to"))
     del ids[1 : 1 - _MAX_REFERENCES]
     return _digests(ids)
+
+
+def list_address(header: Header) -> str:
+    """Return the address for posts to the list that a message came through, or "" if there is none."""
+    found = re.search(rb"(?i)<mailto:([^?>]++)", header.raw(b"list-post")) if b"list-post" in header else None
+    return address_of(found[1].decode(errors="replace")) if found else ""
 
 
 def _ids(value: bytes) -> list[bytes]:

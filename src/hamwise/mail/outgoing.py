@@ -56,12 +56,6 @@ def read_letter(raw: bytes, envelope: Iterable[str] = ()) -> Letter | None:
     return Letter(own_id(header), recipients[:MAX_RECIPIENTS], _date(header))
 
 
-def list_address(header: Header) -> str:
-    """Return the address for posts to the list that a message came through, or "" if there is none."""
-    found = re.search(rb"(?i)<mailto:([^?>]++)", header.raw(b"list-post")) if b"list-post" in header else None
-    return address_of(found[1].decode(errors="replace")) if found else ""
-
-
 def _is_automatic(header: Header) -> bool:
     return (
         any(name in header for name in _NOT_PERSONAL)

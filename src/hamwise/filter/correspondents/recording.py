@@ -1,12 +1,41 @@
 """Add sent mail to the record of correspondents, for the milter, the watcher and `train`."""
 
-from collections.abc import Collection, Iterable
+import math
+from collections.abc import Collection, Iterable, Iterator
 
 from hamwise.filter.core import Filter
 from hamwise.mail.outgoing import Letter, read_letter
 from hamwise.store import correspondents
 from hamwise.store.correspondents import Correspondent
-from hamwise.values import SITE
+from hamwise.values import SITE, Label, Reading
+
+
+class SentMail:
+    """Collects the sent mail of a mailbox while the rest is being learned, and records it afterwards."""
+
+    def __init__(self, spam_filter: Filter) -> None:
+        self._filter = spam_filter
+        self._letters: list[Letter] = []
+        self._lists: set[str] = set()
+
+    def add(self, raw: bytes) -> None:
+        settings = self._filter.settings.correspondents
+        if settings.enabled and (letter := read_letter(raw)):
+            self._letters.append(letter)
+            if len(self._letters) > 2 * settings.max_entries:  # only the newest can stay in the record
+                self._letters.sort(key=lambda letter: letter.time or math.inf, reverse=True)
+                del self._letters[settings.max_entries :]
+
+    def noting_lists(self, lessons: Iterable[tuple[Reading, Label]]) -> Iterator[tuple[Reading, Label]]:
+        """Pass lessons on, and note the mailing lists that the good mail came through."""
+        for reading, label in lessons:
+            if label == "ham":
+                self._lists.add(reading.list_address)
+            yield reading, label
+
+    def record(self) -> int:
+        """Write the record, and return how many messages counted."""
+        return record_letters(self._filter, self._letters, lists=self._lists)
 
 
 def record_sent(spam_filter: Filter, messages: Iterable[bytes]) -> int:

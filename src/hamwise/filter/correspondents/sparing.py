@@ -1,6 +1,7 @@
 """Decide whether a message is an answer to the user's own mail, or comes from someone the user wrote to."""
 
-from hamwise.mail.addresses import address_of, domain_of
+from hamwise.mail.addresses import address_of
+from hamwise.mail.domains import domain_of
 from hamwise.settings import Settings
 from hamwise.store import Transaction, correspondents
 from hamwise.values import SITE, Reading, Verdict
