@@ -23,6 +23,7 @@ _PIECE = re.compile(
     + rb'|(=\?[^?\s]*+\?[bBqQ]\?[^?\s<>]*+\?=(?!@)|(?:%s|\\?\S)(?:[^\s"(<,;\\]++|\\.)*+)' % QUOTED,
     re.S,
 )
+_MAX_PIECES = 2000  # of a field, half from each end; a judgement
 _LAST_SEPARATOR = (b"", b"", b"", b",", b"")
 
 
@@ -92,7 +93,9 @@ def _split(value: bytes, charset: str) -> tuple[Address, ...]:
     in_brackets: list[bytes] = []
     bare: list[bytes] = []
     previous = b""
-    for quoted, comment, bracketed, separator, word in (*_PIECE.findall(value), _LAST_SEPARATOR):
+    pieces = _PIECE.findall(value)
+    del pieces[_MAX_PIECES // 2 : -_MAX_PIECES // 2]
+    for quoted, comment, bracketed, separator, word in (*pieces, _LAST_SEPARATOR):
         if inside := bracketed.strip(b"<> \t\n"):
             in_brackets.append(inside)
         elif word:

@@ -11,7 +11,6 @@ MAX_HOST_CHARS = 253  # the longest name that DNS allows
 
 _LABEL = r"[a-z0-9_](?:[a-z0-9_-]{0,61}[a-z0-9_])?"
 _DOMAIN = rf"(?:{_LABEL}\.)*(?![0-9]+$){_LABEL}"  # an IP address is no domain
-_MAX_LABEL_CHARS = 63
 _MAX_SUFFIX_LABELS = 8  # more than the longest rule of the public suffix list has
 
 
@@ -22,7 +21,11 @@ def ascii_host(host: str) -> str:
     """
     if host.isascii():
         return host.lower().removesuffix(".")
-    return _international_host(host[-MAX_HOST_CHARS:])
+    # Not Python's `idna` codec, which spells faß.de as fass.de: someone else may own that.
+    from ada_url import idna
+
+    spelt: bytes = b"" if "\0" in host else idna.encode(host[-MAX_HOST_CHARS:].encode(errors="replace"))
+    return (spelt.decode() or host.lower()).removesuffix(".")
 
 
 def unicode_host(host: str) -> str:
@@ -58,22 +61,6 @@ def hosts_in(text: str) -> list[str]:
     # Chinese and Japanese put a name straight after a word, so theirs cannot be told from the text.
     names = re.findall(r"[a-z0-9.\u00c0-\u052f-]++", text)
     return [host for name in names if "." in name for host in HOST.findall(ascii_host(name))]
-
-
-@lru_cache(maxsize=256)
-def _international_host(host: str) -> str:
-    import idna  # not Python's `idna` codec, which spells faß.de as fass.de: someone else may own that
-
-    try:
-        labels = idna.uts46_remap(host, std3_rules=False).removesuffix(".").split(".")
-    except idna.IDNAError:
-        return host.lower()
-    return ".".join(
-        label
-        if label.isascii() or len(label) > _MAX_LABEL_CHARS
-        else "xn--" + label.encode("punycode").decode()
-        for label in labels
-    )
 
 
 def _unicode_label(label: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from hamwise.mail.domains import IPV4, ascii_host, hosts_in, site_of
+from hamwise.mail.domains import IPV4, MAX_HOST_CHARS, ascii_host, hosts_in, site_of
 from hamwise.tokens.redirects import target_of, wrappers_at
 
 # A link in plain text. It ends at a quote, an angle bracket or a letter of a script that is written without
@@ -21,9 +21,12 @@ _URL = re.compile(
 _NAMES_SITE = re.compile(
     r"https?://|www\.|\S+\.(?:com|net|org|gov|edu|co\.[a-z]{2}|de|fr|nl|jp|cn|ru|io)(?:/|$)"
 )
-_MAX_HOST_CHARS = 100  # at the end of a host: room for its site, and spelling a long one in ASCII is slow
+_WEB = ("", "http", "https")
+_MAX_HOST_CHARS = 3 * MAX_HOST_CHARS  # every character may be written as %41
 _MAX_WRAPPERS = 4  # around one link; a judgement: a forwarded link may have passed two gateways
 _MAX_WRAPPED_CHARS = 4000  # of a link that is taken out of its wrapper; most servers refuse twice that
+
+_Authority = tuple[str, bool, str, bool]  # the scheme, whether there is a user, the host, and whether a port
 
 
 def link_tokens(url: str, text: str, home: str) -> tuple[str, ...]:
@@ -50,7 +53,7 @@ def image_token(url: str) -> str:
 @lru_cache(maxsize=2048)
 def _destination(scheme: str, has_user: bool, host: str, has_port: bool) -> tuple[str, tuple[str, ...]]:
     """Return the site that a link leads to, if any, and the tokens for it."""
-    if scheme not in ("", "http", "https"):
+    if scheme not in _WEB:
         return "", ("link:scheme:" + scheme,)
     numeric = IPV4.fullmatch(host) or host.isdigit() or host.rpartition(".")[2].startswith(("[", "0x"))
     if "." not in host and not numeric:
@@ -62,20 +65,27 @@ def _destination(scheme: str, has_user: bool, host: str, has_port: bool) -> tupl
     return site, tuple(tokens)
 
 
-def _split(url: str, wrappers_left: int = _MAX_WRAPPERS) -> tuple[str, bool, str, bool]:
-    """Follow a link as a browser would. Return the scheme, whether there is a user, the host, and a port."""
-    url = url.replace("\n", "").replace("\t", "").replace("\r", "")
+def _split(url: str, wrappers_left: int = _MAX_WRAPPERS) -> _Authority:
+    """Follow a link as a browser would, through any wrappers, and return where it ends."""
+    if "\n" in url or "\t" in url or "\r" in url:
+        url = re.sub("[\n\t\r]", "", url)
     parts = _URL.match(url)
     assert parts  # every piece of the pattern is optional
     scheme, user, host, port = parts.groups("")
+    found, is_wrapper = _authority(scheme, bool(user), host[-_MAX_HOST_CHARS:], bool(port))
+    if is_wrapper and wrappers_left and len(url) <= _MAX_WRAPPED_CHARS:
+        target = target_of(found[2], url[parts.end() :])
+        if "." in target and "." in (inner := _split(target, wrappers_left - 1))[2]:
+            return inner
+    return found
+
+
+@lru_cache(maxsize=2048)
+def _authority(scheme: str, has_user: bool, host: str, has_port: bool) -> tuple[_Authority, bool]:
+    """Spell the start of a link in one way, and say whether its host serves wrapped links."""
     if "%" in host:
         from urllib.parse import unquote
 
-        host = re.split(r"[\s/\\?#:@]", unquote(host[-9 * _MAX_HOST_CHARS :]))[0]
-    scheme, host = scheme.lower(), ascii_host(host[-_MAX_HOST_CHARS:])
-    if wrappers_at(host) and wrappers_left and scheme in ("", "http", "https"):
-        rest = url[parts.end() :]
-        target = target_of(host, rest) if len(rest) <= _MAX_WRAPPED_CHARS else ""
-        if "." in target and "." in (inner := _split(target, wrappers_left - 1))[2]:
-            return inner
-    return scheme, bool(user), host, bool(port)
+        host = re.split(r"[\s/\\?#:@]", unquote(host))[0]
+    scheme, host = scheme.lower(), ascii_host(host)
+    return (scheme, has_user, host, has_port), scheme in _WEB and bool(wrappers_at(host))
