@@ -67,7 +67,7 @@ def test_texts_can_be_evaluated(tmp_path, folders, by_index):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [("café".encode("latin-1"), "not UTF-8"), ("hi".encode("utf-16"), "not UTF-8"), (b" \n", "is empty")],
+    [("café".encode("latin-1"), "not UTF-8"), ("hi".encode("utf-16-le"), "not UTF-8"), (b" \n", "is empty")],
 )
 def test_a_file_that_is_no_text_is_refused_with_the_cause(home, tmp_path, content, cause):
     (file := tmp_path / "comment").write_bytes(content)

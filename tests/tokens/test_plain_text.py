@@ -33,6 +33,15 @@ def test_styled_letters_and_invisible_characters_hide_no_word_run_or_pair(disgui
     assert {"free", "chars:free", "chars:ee_g", "pair:free_gift"} <= tokens(disguised)
 
 
+@pytest.mark.parametrize("blank", [" ", "\n", "\u200b", "\u200b "])
+def test_a_long_blank_start_hides_nothing(blank):
+    assert {"chars:free", "pair:free_gift"} <= tokens(blank * 5000 + "free gift")
+
+
+def test_a_vowel_sign_does_not_split_a_word():
+    assert {"pair:नमस्ते_दुनिया", "shape:a"} <= tokens("नमस्ते दुनिया")
+
+
 def test_words_are_read_far_into_a_long_text():
     assert "pills" in tokens("la la " * 20_000 + "pills")
 

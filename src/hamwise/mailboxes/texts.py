@@ -85,9 +85,11 @@ def _read_file(file: File) -> Entry | Skipped:
                 raw += chunk
                 if len(raw) > limits.MAX_MESSAGE_BYTES:
                     return too_large(file.path)
-        text = raw.decode("utf-8-sig")
+        text: str | None = raw.decode("utf-8-sig")
     except OSError as error:
         return unreadable(file.path, error)
     except UnicodeDecodeError:
+        text = None
+    if text is None or "\0" in text:  # UTF-16 without its mark is valid UTF-8, but full of zeros
         return skipped(file.path, "not-utf-8", "is not UTF-8 text. Save it in that encoding.")
     return Entry(file.path, text.encode()) if text.strip() else empty(file.path)

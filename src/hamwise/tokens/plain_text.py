@@ -28,7 +28,6 @@ _LENGTH_STEPS = (8, 16, 32, 64, 128, 256, 512)
 _DIGIT_STEPS = (1, 2, 4, 8, 16)
 _CAPITAL_PERCENT_STEPS = (10, 30, 70)
 
-_WORD = re.compile(r"\w+")
 _NUMBER = re.compile(r"\d+")
 _REPEATED_LETTER = re.compile(r"([aA])\1+")
 
@@ -39,23 +38,31 @@ def text_tokens(text: str) -> TokenGroups:
     The words take the place of a mail's header, and the runs that of its body. The default engine limits
     how far the second group can outvote the first towards ham, and most runs are common to all texts.
     """
-    start = _visible(text[:_CLOSELY_READ_CHARS])
-    folded = start.casefold()
     limits = ["limit:text"] if len(text) > MAX_TEXT_BYTES else []
+    text = text[:MAX_TEXT_BYTES]
+    start = _visible_start(text)
+    folded = start.casefold()
     return (
-        _group([*limits, *_form(start), *_numbers(start), *_words_and_links(text[:MAX_TEXT_BYTES])]),
+        _group([*limits, *_form(start), *_numbers(start), *_words_and_links(text)]),
         _group(_runs(folded)),
         _group(_pairs(folded)),
     )
 
 
-def _visible(text: str) -> str:
-    """Return the text with plain letters for styled ones, single spaces and no invisible characters."""
-    spaced = " ".join(unicodedata.normalize("NFKC", text)[:_CLOSELY_READ_CHARS].split())
-    return " ".join("".join(filter(str.isprintable, spaced)).split())
+def _visible_start(text: str) -> str:
+    """Return the start, with plain letters for styled ones, single spaces and no invisible characters."""
+    visible = filter(None, ("".join(filter(str.isprintable, piece)) for piece in text.split()))
+    start = " ".join(islice(visible, _CLOSELY_READ_CHARS))[:_CLOSELY_READ_CHARS]
+    return " ".join(unicodedata.normalize("NFKC", start).split())[:_CLOSELY_READ_CHARS]
+
+
+def _word_sequence(text: str) -> list[str]:
+    """Return every word in order. Combining marks count as letters, as Hindi and Thai need."""
+    return "".join(each if unicodedata.category(each)[0] in "LMN" else " " for each in text).split()
 
 
 def _words_and_links(text: str) -> Iterator[str]:
+    """Yield the tokens that the same words, punctuation and links give in the body of a mail."""
     pieces = IN_TEXT.split(text)
     prose, urls = " ".join(pieces[::2]), dict.fromkeys(url.rstrip(".,;)") for url in pieces[1::2])
     if urls:
@@ -69,20 +76,23 @@ def _words_and_links(text: str) -> Iterator[str]:
 def _form(text: str) -> Iterator[str]:
     """Yield tokens for the text's length, digits and capitals, its lone letters and its words' shapes."""
     digits, capitals, letters = (sum(map(kind, text)) for kind in (str.isdigit, str.isupper, str.isalpha))
+    # The length is rounded to a power of the square root of 2.
     yield f"length:about-{round(2 ** (round(2 * math.log2(len(text) + 1)) / 2))}"
     # Every text gets a token for each step. Without the `under` ones, the few tokens of a very short text
     # would each weigh so much that a lone number could pass for spam.
     yield from (f"length:{step}+" if len(text) >= step else f"length:under-{step}" for step in _LENGTH_STEPS)
     yield from [f"digits:{step}+" for step in _DIGIT_STEPS if digits >= step] or ["digits:none"]
     yield from (f"capitals:{step}%+" for step in _CAPITAL_PERCENT_STEPS if 100 * capitals > step * letters)
-    yield from ("letter:" + word for word in _WORD.findall(text.lower()) if len(word) == 1 and word.isascii())
+    yield from (
+        "letter:" + word for word in _word_sequence(text.lower()) if len(word) == 1 and word.isascii()
+    )
     shapes = _REPEATED_LETTER.sub(r"\1", "".join(map(_character_class, text)))
     yield from ("shape:" + shape[:_MAX_SHAPE_CHARS] for shape in shapes.split())
 
 
 def _character_class(character: str) -> str:
     """Return `A` for a capital, `a` for another letter and `9` for a digit. Anything else is itself."""
-    if character.isalpha():
+    if unicodedata.category(character)[0] in "LM":
         return "A" if character.isupper() else "a"
     return "9" if character.isdigit() else character
 
@@ -102,7 +112,8 @@ def _runs(text: str) -> Iterator[str]:
 
 
 def _pairs(text: str) -> Iterator[str]:
-    found = _WORD.findall(text)
+    """Yield the first word, and each word with the next."""
+    found = _word_sequence(text)
     yield from ("starts:" + word for word in found[:1])
     yield from (f"pair:{first}_{second}" for first, second in pairwise(found))
 
