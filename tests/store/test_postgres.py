@@ -16,7 +16,7 @@ from support.programs import eventually, free_port
 import hamwise
 from hamwise.errors import SettingsError, StoreError
 from hamwise.filter import deliver
-from hamwise.store import access, open_store
+from hamwise.store import access_keys, open_store
 
 BACKEND = "SELECT pg_backend_pid()"
 
@@ -108,13 +108,13 @@ def test_mail_passes_stamped_error_if_the_server_pauses_in_the_middle_of_its_que
 
 @pytest.mark.parametrize("skew", [-1e7, 1e7])
 def test_a_sign_in_code_works_on_a_host_whose_clock_is_wrong(store, monkeypatch, skew):
-    key, clock = access.create(store, "", "")[1], time.time
-    made_here = access.issue(store, key, "code")
+    key, clock = access_keys.create(store, "", "")[1], time.time
+    made_here = access_keys.issue(store, key, "code", 300)
     with monkeypatch.context() as other_host:
         other_host.setattr(time, "time", lambda: clock() + skew)
-        made_there = access.issue(store, key, "code")
-        assert access.spend(store, made_here, "code") == key
-    assert access.spend(store, made_there, "code") == key
+        made_there = access_keys.issue(store, key, "code", 300)
+        assert access_keys.spend(store, made_here, "code") == key
+    assert access_keys.spend(store, made_there, "code") == key
 
 
 def test_connections_are_used_again_and_closed_at_the_end(postgres, store):
