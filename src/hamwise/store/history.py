@@ -65,6 +65,7 @@ class Row(NamedTuple):
     authentication: bytes
     from_fields: bytes
     tokens: bytes
+    unseen: str
 
 
 def to_row(reading: Reading, verdict: Verdict, user: str, source: str, doubt: float, version: int) -> Row:
@@ -77,11 +78,12 @@ def to_row(reading: Reading, verdict: Verdict, user: str, source: str, doubt: fl
         authentication=BETWEEN_FIELDS.join(reading.authentication),
         from_fields=BETWEEN_FIELDS.join(reading.from_fields),
         tokens=pack(reading.groups),
+        unseen=_storable(" ".join(reading.unseen)),
     )
 
 
 def indexed_words(name: str, senders: str, subject: str) -> str:
-    """The text by which a search finds a message. Of a long address, the end with the domain is kept."""
+    """Return the text by which a search finds a message. Of a long address, the end with the domain is kept."""
     addresses = [sender[-_INDEXED_SENDER_CHARS:] for sender in senders.split("\n")[:_INDEXED_SENDERS]]
     return searchable(" ".join([*addresses, name, subject]))[:_INDEXED_CHARS]
 

@@ -64,7 +64,7 @@ _FORMAT_2 = (
     # `doubt` is how far the score lay inside the unsure band: negative for ham and spam.
     # `learned` is the message's label in the ledger, or ''. `place` orders the review, highest first.
     # `accounts` names the IMAP accounts in which the watcher saw it, each followed by a line end.
-    # `refs` holds `Reading.references`, parted by spaces.
+    # `refs` and `unseen` hold `Reading.references` and `Reading.unseen`, parted by spaces.
     # `name` is the sender's display name. It is NULL in a row from format 1, until a page fills it in.
     """CREATE TABLE messages (
         seq {serial}, id TEXT NOT NULL, user TEXT NOT NULL, source TEXT NOT NULL, accounts TEXT NOT NULL,
@@ -74,7 +74,7 @@ _FORMAT_2 = (
         name TEXT, senders TEXT NOT NULL, subject TEXT NOT NULL, words TEXT NOT NULL,
         tokenizer_version INTEGER NOT NULL, authentication BLOB NOT NULL, from_fields BLOB NOT NULL,
         tokens BLOB NOT NULL, refs TEXT NOT NULL DEFAULT '', list_address TEXT NOT NULL DEFAULT '',
-        UNIQUE (id, user))""",
+        unseen TEXT NOT NULL DEFAULT '', UNIQUE (id, user))""",
     # `seq` makes the order total, and the columns after it narrow a list without reading its rows.
     "CREATE INDEX by_time ON messages (time, seq, label)",
     "CREATE INDEX by_place ON messages (place, seq, label, time)",

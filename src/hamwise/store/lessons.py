@@ -74,11 +74,6 @@ class Lessons:
         statement = f"SELECT {COLUMNS}, seq FROM lessons WHERE model = ? AND seq > ? ORDER BY seq LIMIT ?"
         return [(row[-1], from_row(row)) for row in self._sql.rows(statement, self._model, seq, limit)]
 
-    def correction_times(self, since: float) -> list[float]:
-        where = f"model = ? AND {_ANY_LABEL} AND correction = 1 AND time >= ?"
-        rows = self._sql.rows(f"SELECT time FROM lessons WHERE {where}", self._model, since)
-        return [time for (time,) in rows]
-
     def first_to_go(self, label: Label) -> Lesson:
         return self._select("label = ? ORDER BY correction, time, seq LIMIT 1", label)[0]
 

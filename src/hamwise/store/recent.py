@@ -71,13 +71,16 @@ class Recent:
 
     def reading(self, entry: Entry) -> Reading:
         """Restore enough of a message to judge it again or to learn it."""
-        statement = "SELECT tokens, authentication, from_fields FROM messages WHERE seq = ?"
-        [(tokens, *fields)] = self._sql.rows(statement, entry.seq)
+        statement = "SELECT tokens, unseen, authentication, from_fields FROM messages WHERE seq = ?"
+        [(tokens, unseen, *fields)] = self._sql.rows(statement, entry.seq)
         senders = tuple(entry.senders.split("\n")) if entry.senders else ()
         authentication, from_fields = (tuple(raw.split(BETWEEN_FIELDS)) if raw else () for raw in fields)
         reading = Reading(entry.id, unpack(tokens), senders, entry.subject, authentication, from_fields)
         return reading._replace(
-            sender_name=entry.name or "", tokenizer_version=entry.tokenizer_version, delivered_as=entry.label
+            unseen=tuple(unseen.split()),
+            sender_name=entry.name or "",
+            tokenizer_version=entry.tokenizer_version,
+            delivered_as=entry.label,
         )
 
     def page(self, selection: Selection, after: tuple[float, int] | None, limit: int) -> list[Entry]:
