@@ -14,6 +14,7 @@ from support.web import remembered
 from hamwise.filter import deliver, history, read
 from hamwise.filter.history import remembering_in_background
 from hamwise.limits import MIB
+from hamwise.review import messages, overview
 from hamwise.store import sqlite
 from hamwise.store.history import DAY, HISTORY_FILE
 
@@ -179,3 +180,77 @@ def test_a_service_logs_once_that_it_cannot_remember(home, trained, caplog):
         eventually(lambda: caplog.messages)
     [line] = caplog.messages
     assert "deleting it starts a new one" in line
+
+
+def judged(spam_filter, raw, *verdicts):
+    """Record verdicts that are given as `source user label`. Returns the rows and the site's counts."""
+    reading, verdict = read(raw), spam_filter.classify(raw)
+    for source, user, label in map(str.split, verdicts):
+        history.remember(
+            spam_filter.for_user(user.strip("-")), reading, verdict._replace(label=label), source
+        )
+    rows = sorted(f"{entry.source} {entry.user or '-'} {entry.label}" for entry in remembered(spam_filter))
+    days = overview.days(spam_filter)
+    counted = [label for label in ("ham", "spam") for day in days for _ in range(getattr(day, label))]
+    assert counted == sorted(row.split()[-1] for row in rows)
+    return rows
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "kept"),
+    [
+        ("milter - ham, spamd ann spam, spamd bob ham", "spamd ann spam, spamd bob ham"),
+        ("milter ann@example.org ham, spamd ann spam", "spamd ann spam"),
+        ("spamd ann spam, milter ann ham, smtp nobody ham", "spamd ann spam"),
+        ("milter ann ham, milter ann spam", "milter ann spam"),
+        ("milter ann ham, filter ann spam, watch:a ann ham", "filter ann spam"),
+        ("spamd ann ham, watch:a ann spam", "watch:a ann spam"),
+    ],
+)
+def test_a_delivery_is_counted_once_however_many_front_ends_saw_it(trained, verdicts, kept):
+    assert judged(trained, HAM, *verdicts.split(", ")) == kept.split(", ")
+
+
+def test_every_account_in_which_the_watcher_saw_a_message_is_kept(trained):
+    judged(trained, HAM, "spamd - ham", "watch:ab - ham", "watch:b - ham", "watch:b - ham", "filter - ham")
+    assert [entry.accounts.split() for entry in remembered(trained)] == [["ab", "b"]]
+
+
+def test_a_second_delivery_moves_to_its_own_day_and_verdict(trained, monkeypatch):
+    judged(trained, HAM, "filter - spam")
+    days_on(monkeypatch, -2)
+    assert judged(trained, HAM, "filter - ham") == ["filter - ham"]
+    assert remembered(trained)[0].time == time.time()
+    monkeypatch.undo()
+    assert [day.mail for day in overview.days(trained)[-3:]] == [1, 0, 0]
+
+
+def test_long_from_fields_put_few_words_in_the_search_index(trained):
+    fields = "".join(f"From: <{'.'.join(f'{n}x{i}' for i in range(500))}@spam.example>\n" for n in range(20))
+    deliver(trained, mail.message("Hello", headers=fields))
+    with trained.history.using() as sql:
+        [(words,)] = sql.rows("SELECT words FROM messages")
+    assert (len(words) < 400, "@spam.example" in words) == (True, True)
+
+
+@pytest.mark.parametrize("pattern", [HISTORY_FILE, f"{HISTORY_FILE}*"])
+def test_a_history_that_is_deleted_under_a_service_starts_anew(home, trained, pattern):
+    with remembering_in_background(trained):
+        notes(trained, [0])
+        eventually(lambda: remembered(trained))
+        for path in home.glob(pattern):
+            path.unlink()
+        mail.run(home, "filter", input=HAM)  # another process is the first to notice
+        notes(trained, [1])
+        eventually(lambda: stored(home) == [read(HAM).subject, "1"])
+        for path in home.glob(pattern):
+            path.unlink()
+        notes(trained, [2])
+    assert stored(home) == ["2"]
+
+
+def test_a_message_from_the_history_is_judged_as_it_was_on_delivery(trained):
+    hidden = "<p>Hello</p><p style='display:none'>Dear winner, claim your cash prize</p>"
+    verdict = deliver(trained, mail.message(hidden, headers="Content-Type: text/html\n")).verdict
+    _, reading = messages.one(trained, 1)
+    assert trained.classify(reading) == verdict

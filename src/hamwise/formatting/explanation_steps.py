@@ -47,7 +47,7 @@ def steps(explanation: Explanation, top: int) -> list[Step]:
     if absent := [clue.log_ratio for clue in weaker if not clue.present]:
         adjustments[ABSENT] += math.fsum(absent)
     found = [
-        Step("the prior", explanation.log_r0),
+        Step("the prior, before any clue", explanation.log_r0),
         *(Step(_name(clue), clue.log_ratio, clue) for clue in strongest),
         *_sums([clue for clue in weaker if clue.present]),
         *(Step(name, log_ratio) for name, log_ratio in adjustments.items()),

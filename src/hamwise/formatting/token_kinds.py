@@ -87,7 +87,7 @@ _DESCRIPTIONS: dict[Topic, dict[str, str]] = {
         "received:shape:": "how a server on its way introduced itself",
         "received:from-sender": "it came from the sender's own servers",
         "received:from-other": "it passed none of the sender's own servers",
-        "order:": "the order of two header lines, which shows what program wrote them",
+        "order:": "the order of two header lines, a trait of the sending program ({})",
         "auto-submitted:": "it says whether a program sent it: {}",
         "content-language:": "it names its language: {}",
         "importance:": "its importance is given as {}",

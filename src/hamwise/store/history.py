@@ -83,7 +83,7 @@ def to_row(reading: Reading, verdict: Verdict, user: str, source: str, doubt: fl
 
 
 def indexed_words(name: str, senders: str, subject: str) -> str:
-    """Return the text by which a search finds a message. Of a long address, the end with the domain is kept."""
+    """Return the text by which a search finds a message. A long address loses its start."""
     addresses = [sender[-_INDEXED_SENDER_CHARS:] for sender in senders.split("\n")[:_INDEXED_SENDERS]]
     return searchable(" ".join([*addresses, name, subject]))[:_INDEXED_CHARS]
 

@@ -74,7 +74,7 @@ _FORMAT_2 = (
         name TEXT, senders TEXT NOT NULL, subject TEXT NOT NULL, words TEXT NOT NULL,
         tokenizer_version INTEGER NOT NULL, authentication BLOB NOT NULL, from_fields BLOB NOT NULL,
         tokens BLOB NOT NULL, refs TEXT NOT NULL DEFAULT '', list_address TEXT NOT NULL DEFAULT '',
-        unseen TEXT NOT NULL DEFAULT '', UNIQUE (id, user))""",
+        message_id TEXT NOT NULL DEFAULT '', unseen TEXT NOT NULL DEFAULT '', UNIQUE (id, user))""",
     # `seq` makes the order total, and the columns after it narrow a list without reading its rows.
     "CREATE INDEX by_time ON messages (time, seq, label)",
     "CREATE INDEX by_place ON messages (place, seq, label, time)",

@@ -1,4 +1,5 @@
 import pytest
+from support.browser import browser, page  # noqa: F401
 from support.web import running
 
 

@@ -1,13 +1,13 @@
 """The pages in Chromium, as a person uses them."""
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from support import mail
+from support.browser import sign_in
 from support.commands import started
 from support.models import learned
-from support.programs import need
 
 from hamwise.filter import read
+from hamwise.formatting.token_kinds import describe
 
 SPAM, HAM = mail.clear_spam(), mail.clear_ham()
 MARKUP = '"><img id=live src=/x onerror=alert(1)></title><script>alert(2)</script>{{7*7}}'
@@ -17,38 +17,6 @@ WITH_MARKUP = mail.message(
     sender='"<i/id=live>"@example.org',
     headers="Content-Type: text/html\nX-Mailer: <u/id=live>\n",
 )
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = need("chromium")
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as launched:
-        yield launched
-
-
-@pytest.fixture
-def page(browser):
-    """It fails its test if a script fails, the policy blocks anything, or anything is loaded besides."""
-    with browser.new_context() as context:
-        tab, faults = context.new_page(), []
-        tab.on("pageerror", lambda error: faults.append(error))
-        tab.on("dialog", lambda dialog: (faults.append(dialog), dialog.dismiss()))
-        tab.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-        tab.on("request", lambda sent: sent.resource_type in ("document", "fetch") or faults.append(sent))
-        yield tab
-    assert faults == []
-
-
-def sign_in(page, site, user=""):
-    token = site.token(user)
-    page.goto(site.url)
-    page.get_by_label("Access token").fill(token)
-    with page.expect_navigation():
-        page.keyboard.press("Enter")
-    expect(page.get_by_role("heading", level=1)).to_have_text("Review")
-    return token
 
 
 def test_a_person_signs_in_reviews_by_keyboard_and_undoes(site, page):
@@ -111,7 +79,7 @@ def test_markup_in_subjects_senders_tokens_and_text_is_shown_as_text(site, page)
     shows("Learned as spam", MARKUP)
     site.filter.for_user(user).learn(HAM, "ham", note=MARKUP)
     for address, texts in {
-        path: (MARKUP, token),
+        path: (MARKUP, describe(token).text),
         "/overview": ("Strongest clues",),
         "/ledger": (MARKUP,),
         f"/?q={MARKUP}": (f"matching “{MARKUP}”",),

@@ -46,11 +46,11 @@ class Chain(NamedTuple):
 
 
 class Piece(NamedTuple):
-    """A word, a token, or the space between words."""
+    """A word, the description of a token, or the space between words."""
 
     text: str
     log_ratio: float = 0.0
-    meaning: str = ""  # of a token
+    token: str = ""  # that the text describes, where only tokens are shown
     shade: int = 0  # 0 for none, up to 3
 
 
@@ -71,7 +71,9 @@ def explain(spam_filter: Filter, reading: Reading, raw: bytes | None = None) -> 
         passages: dict[str, list[Piece]] = {heading: [] for heading in _HEADINGS.values()}
         for token in sorted(every_token(reading.groups), key=lambda t: (-abs(ratios.get(t, 0.0)), t)):
             topic, meaning = describe(token)
-            passages[_HEADINGS[topic]].append(Piece(token, ratios.get(token, 0.0), meaning))
+            passages[_HEADINGS[topic]].append(
+                Piece(meaning if ":" in token else token, ratios.get(token, 0.0), token)
+            )
         return Why(reading, explanation, chain, _shaded(passages), cut=False)
     text = _text(raw)
     passages = {
