@@ -9,6 +9,7 @@ from support.commands import call, complaint
 import hamwise
 from hamwise import Text
 from hamwise.filter import read
+from hamwise.formatting.token_kinds import UNKNOWN, describe
 from hamwise.values import every_token
 
 LIKE_AN_MBOX = "From me to you: cheap pills\n\nFrom here on, café prices"
@@ -30,6 +31,12 @@ def test_a_file_is_one_text_however_it_begins_or_was_saved(home, trained, tmp_pa
     for command in ("classify", "explain"):
         [record] = mail.records(call(home, "--json", command, "--text", file))
         assert (record["id"], record["log_odds"]) == (expected.id, expected.log_odds)
+
+
+def test_an_explanation_can_put_every_token_of_a_text_into_words():
+    texts = ["WIN £500 {now}, u: www.prize.example", "no digits"]
+    tokens = [token for text in texts for token in every_token(read(Text(text)).groups)]
+    assert [token for token in tokens if describe(token).text == UNKNOWN] == []
 
 
 def test_standard_input_is_one_text(home):

@@ -14,7 +14,7 @@ def tokens(text):
 def test_a_text_gives_its_words_and_form_then_its_runs_of_characters_then_its_pairs():
     words, runs, pairs = filter(None, text_tokens("WIN £500!"))
     assert set(words) == {
-        *("length:about-11", "length:8+", *(f"length:under-{step}" for step in (16, 32, 64, 128, 256, 512))),
+        *("length:about:11", "length:8+", *(f"length:under:{step}" for step in (16, 32, 64, 128, 256, 512))),
         *("digits:1+", "digits:2+", "capitals:10%+", "capitals:30%+", "capitals:70%+"),
         *("shape:A", "shape:£999!", "number:###", "number:5##", "number:50#", "number:500"),
         *("win", "£", "500", "mark:!"),

@@ -68,7 +68,8 @@ def show(
     console = Output(markup=False, emoji=False, highlight=False)
     explanation = spam_filter.explain(reading, engine=engine, top=EVERY_CLUE)
     verdict = explanation.verdict
-    for field, value in (("From:   ", ", ".join(reading.senders)), ("Subject:", reading.subject)):
+    title = "Text:   " if getattr(args, "text", False) else "Subject:"  # `demo` has no such flag
+    for field, value in (("From:   ", ", ".join(reading.senders)), (title, reading.subject)):
         if value:
             console.print(printable(f"{field} {value}"), no_wrap=True, overflow="ellipsis")
     label = (verdict.label, f"bold {_COLOURS[verdict.label]}")

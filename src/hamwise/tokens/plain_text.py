@@ -77,10 +77,10 @@ def _form(text: str) -> Iterator[str]:
     """Yield tokens for the text's length, digits and capitals, its lone letters and its words' shapes."""
     digits, capitals, letters = (sum(map(kind, text)) for kind in (str.isdigit, str.isupper, str.isalpha))
     # The length is rounded to a power of the square root of 2.
-    yield f"length:about-{round(2 ** (round(2 * math.log2(len(text) + 1)) / 2))}"
+    yield f"length:about:{round(2 ** (round(2 * math.log2(len(text) + 1)) / 2))}"
     # Every text gets a token for each step. Without the `under` ones, the few tokens of a very short text
     # would each weigh so much that a lone number could pass for spam.
-    yield from (f"length:{step}+" if len(text) >= step else f"length:under-{step}" for step in _LENGTH_STEPS)
+    yield from (f"length:{step}+" if len(text) >= step else f"length:under:{step}" for step in _LENGTH_STEPS)
     yield from [f"digits:{step}+" for step in _DIGIT_STEPS if digits >= step] or ["digits:none"]
     yield from (f"capitals:{step}%+" for step in _CAPITAL_PERCENT_STEPS if 100 * capitals > step * letters)
     yield from (
