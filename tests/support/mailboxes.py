@@ -2,6 +2,8 @@
 
 import re
 
+from hypothesis import strategies as st
+
 from hamwise.mailboxes import Entry, FolderNames, Skipped, plan, read
 
 FROM_LINE = b"From ann@example.org Mon Jan  1 10:00:00 2024\n"
@@ -44,3 +46,13 @@ def sent(spam=(), ham=(), bare=(), **names):
     entries = []
     list(plan(spam, ham, bare, FolderNames(**names)).messages(entries.append))
     return sorted(map(_subject, entries))
+
+
+@st.composite
+def damaged(draw, data, start=0):
+    """`data` with a few stretches after `start` replaced, dropped or inserted."""
+    data = bytearray(data)
+    for _ in range(draw(st.integers(1, 4))):
+        at = draw(st.integers(start, len(data)))
+        data[at : at + draw(st.integers(0, 4))] = draw(st.binary(max_size=4))
+    return bytes(data)

@@ -121,6 +121,7 @@ class Archive:
             parent, directory = directory, directory + os.sep + part
             if directory not in self._directories:
                 self.count_entry()
+                self.count_bytes(len(directory))
                 self._directories[directory] = [], []
                 self._directories[parent][1].append(part)
         if member and parts:

@@ -31,8 +31,8 @@ _ITEM = re.compile(
     re.DOTALL,
 )
 _REST_OF_ROW = re.compile(rb"\s*+(?:\[%s\])?(%s)\]" % (_CELLS, _CELLS), re.DOTALL)
-_ABOUT_TABLE = re.compile(rb"\s*+\{(?:[^(}]++|\(%s\))*+\}" % _VALUE, re.DOTALL)
-_CELL = re.compile(rb"//[^\n]*+|\(\s*+(\^?[^\s=^)]++)\s*+([=^])(%s)\)" % _VALUE, re.DOTALL)
+_ABOUT_TABLE = re.compile(rb"\s*+\{(?:[^({}]++|\(%s\))*+\}" % _VALUE, re.DOTALL)
+_CELL = re.compile(rb"//[^\n]*+|\(\s*+(\^?[^\s=^()]++)\s*+([=^])(%s)\)" % _VALUE, re.DOTALL)
 _ESCAPE = re.compile(rb"\\(?:\r\n?|\n\r?)|\\(.)|\$([0-9A-Fa-f]{2})", re.DOTALL)
 _TRANSACTION = re.compile(rb"(\w++)\{@(.*)@\$\$\}\1\}@\s*+", re.DOTALL)
 
