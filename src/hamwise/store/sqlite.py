@@ -36,6 +36,8 @@ _NOT_WRITABLE = (
     "cannot be opened for writing. Check that it and its folder belong to you and are not read-only"
 )
 _DAMAGED = "is damaged. {remedy}"
+# SQLite reports damage to the file's header or to a table's definition as an error in the statement.
+_SIGNS_OF_DAMAGE = ("unsupported file format", "no such column", "no such table")
 _CAUSES: dict[type[Exception], str] = {
     apsw.BusyError: "stays locked by another program. Try again when that has finished",
     apsw.NotADBError: "is not a hamwise store, or is damaged. Move it away, or choose another --home",
@@ -151,7 +153,8 @@ class SQLite:
             if not isinstance(error, apsw.Error | DamagedError):
                 raise
             self.close()
-            cause = _CAUSES.get(type(error), "cannot be used: {error}")
+            unknown = _DAMAGED if str(error).startswith(_SIGNS_OF_DAMAGE) else "cannot be used: {error}"
+            cause = _CAUSES.get(type(error), unknown)
             cause = cause.format(error=error, remedy=self._schema.remedy)
             raise StoreError(f"{self.name} {cause}.") from error
         self._idle.append(connection)
