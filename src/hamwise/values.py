@@ -62,11 +62,12 @@ class Reading(NamedTuple):
     tokenizer_version: int | None = None
     delivered_as: Outcome | None = None
     sender_name: str = ""  # the display name in From, cut short. For display only: anyone can write any name
-    # Words of its HTML that are hidden, or may be. They count only towards spam, and are never stored.
+    # Words of its HTML that are hidden, or may be. They count only towards spam, and are never learned.
     unseen: tuple[str, ...] = ()
     message_id: str = ""  # a digest of its Message-ID
     references: tuple[str, ...] = ()  # digests of the Message-IDs of the messages that it answers
     list_address: str = ""  # where to post to the mailing list that it came through
+    seal: tuple[bytes, bytes] | None = None  # if it claims to be hamwise's own digest; see `mail.seal`
 
 
 class Lesson(NamedTuple):

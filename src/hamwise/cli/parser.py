@@ -34,6 +34,9 @@ COMMANDS = (
         "evaluate ~/Maildir --report report.html",
     ),
     Command("review", "review", "open the review page in your browser", "review"),
+    Command(
+        "recent", "recent", "list recent mail, such as what was junked", "recent --verdict spam --since 24h"
+    ),
     Command("token", "token", "manage access to the review page and the API", "token create --user ann"),
     Command("watch", "watch", "file spam in IMAP accounts, and learn from what you move", "watch --setup"),
     Command("status", "status", "show what is known, and where", "status"),

@@ -53,7 +53,8 @@ def _train(args: argparse.Namespace) -> int:
     problems = sources.skipped_lines(skipped)
     if change.skipped:
         problems.append(
-            f"Skipped {counted(change.skipped, 'message')} given as both spam and ham. Choose one label."
+            f"Skipped {counted(change.skipped, 'message')} given as both spam and ham (choose one label),"
+            " or written by `hamwise recent --digest`."
         )
     if taken:
         inform(*problems, *([] if args.json else missing_lines(args, status)))

@@ -24,6 +24,8 @@ def remember(spam_filter: Filter, reading: Reading, verdict: Verdict, source: st
         if not history.days:
             history.expire()
             return
+        if verdict.reason == "digest":  # or each digest would list the one before
+            return
         doubt = _NO_DOUBT
         if verdict.reason in ("model", "untrained"):
             ham_cutoff = -log_r0(spam_filter.settings.ham_cutoff)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from hamwise.engines import cutoffs, engine_named
 from hamwise.engines.chain import ABSENT, Chain, log_r0, probability
+from hamwise.filter import own_digest
 from hamwise.filter.sender_lists.decisions import Ruling, rulings
 from hamwise.settings import Settings
 from hamwise.store import Model
@@ -82,7 +83,11 @@ class Judge:
     def _rulings(self, readings: list[Reading]) -> list[Ruling]:
         if self._lists_of is None:
             return [Ruling()] * len(readings)
-        return rulings(self._site.sql, self._lists_of, readings, self._settings.lists)
+        listed = rulings(self._site.sql, self._lists_of, readings, self._settings.lists)
+        return [
+            own_digest.RULING if own_digest.is_own(self._site.sql, reading) else ruling
+            for reading, ruling in zip(readings, listed, strict=True)
+        ]
 
     def _chain(self, reading: Reading) -> Chain:
         chain = self._engine.chain(reading.groups, self._site, self._personal)

@@ -77,6 +77,7 @@ _FORMAT_2 = (
     "CREATE INDEX reports_by_sender ON reports (sender, label)",
     "CREATE INDEX reports_shared ON reports (id) WHERE state = 'shared'",
     "CREATE INDEX lessons_shared ON lessons (model, time, id) WHERE rank = 'shared'",
+    "CREATE TABLE secret_keys (name {text} PRIMARY KEY, secret {blob} NOT NULL) {clustered}",
 )
 
 LEDGER = Schema("ledger", int.from_bytes(b"hamw"), (_FORMAT_1, _FORMAT_2))

@@ -1,6 +1,6 @@
 """Look up a message's sender in the allow and block lists, and say whether an entry decides the verdict."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from hamwise.mail.addresses import covering
 from hamwise.mail.domains import domain_of
@@ -12,14 +12,14 @@ from hamwise.values import SITE, Listed, ListKind, Reading, Verdict
 class Ruling(NamedTuple):
     """What the lists say of one message."""
 
-    kind: ListKind | None = None  # of the list that decides, if one does
+    kind: ListKind | Literal["digest"] | None = None  # what decides in place of the model, if anything does
     notes: tuple[str, ...] = ()
 
     def over(self, verdict: Verdict) -> Verdict:
         """Give a verdict the list's label. Its numbers stay the model's, so an explanation still adds up."""
         if not self.kind:
             return verdict
-        return verdict._replace(label="ham" if self.kind == "allow" else "spam", reason=self.kind)
+        return verdict._replace(label="spam" if self.kind == "block" else "ham", reason=self.kind)
 
 
 def rulings(sql: Transaction, user: str, readings: list[Reading], settings: Lists) -> list[Ruling]:
