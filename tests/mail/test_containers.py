@@ -59,7 +59,6 @@ CONTAINERS = {
         "text/calendar",
         b'X-ALT-DESC;FMTTYPE="a:b":' + HTML.replace(b"ckp", b"c\r\n kp"),
     ),
-    "a message by its name": ('application/octet-stream; name="a.eml"', page(HTML)),
 }
 
 

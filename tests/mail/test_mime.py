@@ -132,6 +132,7 @@ def test_identity_does_not_follow_the_better_reading_of_a_charset():
         ("Привет, ваш счёт оплачен вчера", "koi8-r", "us-ascii"),
         ("Привет, ваш счёт оплачен вчера", "utf-8", "windows-1251"),
         ("Votre colis a été expédié, merci de vérifier", "cp1252", "utf-8"),
+        ("cheap watches", "ascii", "utf-16"),
         ("Grüße aus Köln", "cp850", "ibm850"),
     ],
 )

@@ -23,15 +23,15 @@ def decode(data: bytes, label: str) -> str:
     """Decode text that came with this charset label, which may be "" or wrong."""
     encoding = _encoding(label)
     text: str = webencodings.decode(data, encoding)[0]
-    impossible = _is_impossible(text) or (not text.isascii() and label in ("us-ascii", "ascii"))
-    if impossible or (not text.isascii() and encoding.name.startswith(_SINGLE_BYTE)):
+    impossible = _is_impossible(data, label, text)
+    if impossible or (not data.isascii() and encoding.name.startswith(_SINGLE_BYTE)):
         import cchardet
 
         start = max(0, len(data) - len(data.lstrip(_ASCII)) - _SAMPLE_BYTES // 2)
         detected = cchardet.detect(data[start : start + _SAMPLE_BYTES])["encoding"] or ""
         if impossible or detected == "UTF-8":
             guess: str = webencodings.decode(data, _encoding(detected))[0]
-            return text if _is_impossible(guess) else guess
+            return text if _is_impossible(data, detected, guess) else guess
     return text
 
 
@@ -41,10 +41,14 @@ def decode_by_label(data: bytes, label: str) -> str:
     return text
 
 
-def _is_impossible(text: str) -> bool:
-    """Whether decoding left escape sequences in the text, or failed on most of what is not ASCII."""
-    if "\ufffd" not in text:
-        return "\x1b" in text and "\x1b$" in text
+def _is_impossible(data: bytes, label: str, text: str) -> bool:
+    """Whether `data` cannot be in the charset by which it was decoded to `text`."""
+    if data.isascii():
+        escapes = "\x1b" in text and "\x1b$" in text  # one character is found much faster than two
+        return escapes or (label.startswith(("utf-16", "utf-32")) and b"\0" not in data)
+    if label in ("us-ascii", "ascii"):
+        return True
+    # A few bad bytes do not overturn a label: most of what is not ASCII must have failed.
     return 2 * text.count("\ufffd") > len(text) - len(text.encode("ascii", "ignore"))
 
 

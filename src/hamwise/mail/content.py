@@ -20,7 +20,6 @@ _MAX_NAME_BYTES = 1000  # at the end of a file name, where its extension is
 _BY_EXTENSION = {
     **dict.fromkeys(("html", "htm", "shtml", "xhtml", "xht", "hta"), "text/html"),
     **dict.fromkeys(("ics", "vcs", "ical"), "text/calendar"),
-    **dict.fromkeys(("eml", "mht", "mhtml"), "message/rfc822"),
     "svg": "image/svg+xml",
     "txt": "text/plain",
     "p7m": "application/pkcs7-mime",

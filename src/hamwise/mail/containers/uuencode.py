@@ -29,8 +29,6 @@ def text_and_files(span: Span, searched: int, room: int) -> list[Span]:
     found = _FILE.finditer(span.raw, span.start, span.start + searched)
     for file in islice(found, min(room, _MAX_FILES)):
         content = file_content(file[1].decode(errors="replace").strip())._replace(encoding="x-uuencode")
-        if content.opens_as.startswith("message/"):
-            content = content._replace(opens_as="text/plain")
         pieces += span._replace(start=at, end=file.start()), Span(span.raw, *file.span(2), (content,))
         at = file.end()
     return [*pieces, span._replace(start=at)]
