@@ -8,7 +8,12 @@ class OutOfSteps(Exception):
 
 
 class Budget:
-    """What is left of each limit. A step is one element or rule that is looked at in a search."""
+    """What is left of each limit for one message.
+
+    A step is about a microsecond of work, such as looking at one element or rule in a search. The prices are
+    judgements, checked by timing `benchmarks/page_shapes.py`. None depends on what is in a cache, so a
+    message always gives the same tokens.
+    """
 
     def __init__(self) -> None:
         self.tags = MAX_TAGS
@@ -19,3 +24,10 @@ class Budget:
         self.steps -= steps
         if self.steps < 0:
             raise OutOfSteps
+
+    def spend_on_css(self, css: str) -> None:
+        """Pay for parsing CSS, before it is parsed. Functions cost most, as some are colours."""
+        steps = len(css) // 10
+        if "(" in css or steps > 100:
+            steps += 60 * css.count("(") + 4 * sum(map(css.count, ",;:}\\"))
+        self.spend(steps)

@@ -81,6 +81,7 @@ class Cascade:
         self._matcher = Matcher(tree, budget)
         self._rules: dict[str, list[tuple[int, int, Rule]]] = {}  # by a key of the element that they style
         self._styles = STYLES[tree.quirks]
+        self._paid_for: set[str] = set()
         self._forms: dict[Tag, _Form] = {}
         self.places: dict[int, Place] = {-1: Place(Look(), -1, -1)}
         self._read_sheets()
@@ -90,6 +91,7 @@ class Cascade:
         rules: list[Rule] = []
         for element in tree.sheets:
             tag = tree.tags[element]
+            self._budget.spend_on_css(tag.attributes.get("media", ""))
             holds = applies(tag.attributes["media"]) if "media" in tag.attributes else True
             is_css = tag.attributes.get("type", "").lower() in ("", "text/css")
             if holds is False or not is_css or self._is_in_template(element):
@@ -97,6 +99,7 @@ class Cascade:
             if self._budget.rules < 0:
                 self.is_cut = True
                 break
+            self._budget.spend_on_css(tag.content)
             sheet = SHEETS[tree.quirks][tag.content]
             self._budget.rules -= sheet.blocks
             self.is_cut = sheet.is_cut
@@ -180,17 +183,22 @@ class Cascade:
             link_colour = attribute_colour(self._tree.tags[BODY].attributes.get("link", "")[:128])
             style = {"color": link_colour} if link_colour else _LINK
         if not _STYLING.isdisjoint(attributes) or name in _SVG:
-            style = style | _attribute_style(name, attributes)
+            style = style | _attribute_style(name, attributes, self._budget)
         if rules:
             style = style.copy()
             for selector, declared in rules:
                 self._budget.spend(1 + len(declared) // 20)
                 if selector.certain:
                     style |= declared
-                elif may_hide(declared):
+                    continue
+                self._budget.spend(50)
+                if may_hide(declared):
                     style[UNKNOWN] = style[HAS_EFFECTS] = True
         if "style" in attributes:
-            style = style | self._styles[attributes["style"]]
+            if (css := attributes["style"]) not in self._paid_for:
+                self._budget.spend_on_css(css)
+                self._paid_for.add(css)
+            style = style | self._styles[css]
         if HAS_IMPORTANT in style or HAS_VARIABLES in style:
             self._budget.spend(len(style) // 4)
             style = style | {key[1:]: value for key, value in style.items() if key[0] == "!"}
@@ -201,7 +209,7 @@ def _is_conditional(rule: Rule) -> bool:
     return bool(rule.selector.subject.left or rule.selector.subject.tests)
 
 
-def _attribute_style(name: str, attributes: dict[str, str]) -> Style:
+def _attribute_style(name: str, attributes: dict[str, str], budget: Budget) -> Style:
     """Return the CSS that attributes such as `bgcolor` and `hidden` stand for."""
     style: Style = {}
     if name in _HAS_BACKGROUND:
@@ -224,5 +232,6 @@ def _attribute_style(name: str, attributes: dict[str, str]) -> Style:
     if name in _SVG:
         for key in _SVG_STYLING.intersection(attributes):
             value = attributes[key].replace("none", "transparent") if key == "fill" else attributes[key]
+            budget.spend_on_css(value)
             style |= read_style(f"{key.removeprefix('fill-').replace('fill', 'color')}:{value}", quirks=True)
     return style

@@ -35,6 +35,8 @@ def css_colour(value: str) -> Colour | None:
 def _rare_colour(value: str) -> Colour | None:
     from tinycss2.color4 import parse_color  # most pages are spared this import
 
+    if not value.isalpha() and not value.startswith(("color(", "hsl", "hwb(", "rgb")):
+        return None
     try:
         colour = parse_color(value).to("srgb")
         red, green, blue = (255 * min(max(channel or 0, 0), 1) for channel in colour.coordinates)

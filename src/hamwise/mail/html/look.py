@@ -7,7 +7,15 @@ from typing import Any
 from hamwise.mail.html import boxes
 from hamwise.mail.html.budget import Budget
 from hamwise.mail.html.colours import BLACK, WHITE, Colour, contrast, painted
-from hamwise.mail.html.declarations import HAS_EFFECTS, HAS_VARIABLES, INHERITING, UNKNOWN, Style, expand
+from hamwise.mail.html.declarations import (
+    EFFECTS,
+    HAS_EFFECTS,
+    HAS_VARIABLES,
+    INHERITING,
+    UNKNOWN,
+    Style,
+    expand,
+)
 from hamwise.mail.html.lengths import DEFAULT_FONT_SIZE, pixels
 from hamwise.mail.html.tree import BLOCKS, names
 
@@ -130,7 +138,7 @@ def styled(parent: Look, name: str, style: Style, budget: Budget) -> Look:
     if "direction" in style and style["direction"] not in INHERITING:
         look.right_to_left = style["direction"] == "rtl"
     if HAS_EFFECTS in style:
-        budget.spend(20)
+        budget.spend(20 + 5 * sum(str(style[name]).count("(") for name in EFFECTS.intersection(style)))
         _apply_effects(look, style, display)
     look.hiding = _hiding(look)
     return look
@@ -211,7 +219,7 @@ def _apply_effects(look: Look, style: Style, display: str) -> None:
 
 def _with_variables(look: Look, style: Style, budget: Budget) -> Style:
     """Add the style's custom properties to the look's, and return the style with their values put in."""
-    budget.spend(len(style) + len(look.variables) // 20)
+    budget.spend(len(style) + len(look.variables) // 4)
     variables = look.variables = look.variables | {key: style[key] for key in style if key.startswith("--")}
 
     def value_of(use: re.Match[str]) -> str:
@@ -224,7 +232,8 @@ def _with_variables(look: Look, style: Style, budget: Budget) -> Style:
             value = style[source]
             for _ in range(_MAX_SUBSTITUTIONS):
                 value = _VARIABLE.sub(value_of, value[:_MAX_SUBSTITUTED_CHARS])
-            budget.spend(20 + len(value) // 4)
+            budget.spend(20)
+            budget.spend_on_css(value)
             found = dict(expand(source[:-1], value.strip() or "unset", quirks=False))
             del resolved[key]
             resolved |= {name: found[name] for name in (key, UNKNOWN) if name in found}

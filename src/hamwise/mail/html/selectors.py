@@ -162,7 +162,7 @@ class Matcher:
 
     def matches(self, compound: Compound, element: int) -> bool:
         keys, tests, combinator, left = compound
-        self._budget.spend(1 + 2 * len(tests) + len(keys) // 8)
+        self._budget.spend(2 + 2 * len(tests) + len(keys) // 8)
         if not keys <= self.keys(element):
             return False
         for name, *arguments in tests:

@@ -99,7 +99,7 @@ def _replace_entity(entity: re.Match[str]) -> str:
 
 def _character(entity: str) -> str:
     # Python refuses to convert thousands of digits, and any number of over eight is out of range.
-    return unescape(re.sub(r"^(&#[xX]?+)0*(\w{1,9})\w*", r"\1\2", entity))
+    return unescape(re.sub(r"^(&#[xX]?+)0*(\w{1,9})\w*", r"\1\2", entity) if len(entity) > 40 else entity)
 
 
 _CHARACTERS = TextCache(_character, 100_000)
