@@ -1,3 +1,4 @@
+import time
 from contextlib import ExitStack
 from functools import cache
 
@@ -5,6 +6,8 @@ import pytest
 from support import imap_server
 from support.imap_account import Mailbox
 from support.imap_proxy import proxy_for
+
+from hamwise.imap import retries, runner
 
 
 @pytest.fixture(scope="session")
@@ -42,4 +45,35 @@ def mailbox(mailbox_on):
     """Empty, past its first run, with a trained home."""
     made = mailbox_on()
     made.check()
+    return made
+
+
+@pytest.fixture
+def short_pauses(monkeypatch):
+    monkeypatch.setattr(runner, "FIRST_PAUSE", 0.05)
+    monkeypatch.setattr(retries, "FIRST_PAUSE", 0.05)
+
+
+@pytest.fixture
+def seconds_pass(monkeypatch):
+    """Returns a function that puts the clock forward."""
+
+    def later(seconds):
+        clock = time.time
+        monkeypatch.setattr(time, "time", lambda: clock() + seconds)
+
+    return later
+
+
+@pytest.fixture
+def mailbox_at(mailbox_on):
+    """Makes a mailbox at an imitation of a provider, which is `mailbox.profile`."""
+
+    def made(profile_class, **options):
+        profile = profile_class()
+        mailbox = mailbox_on(folders=profile.folders, **options)
+        mailbox.profile = profile
+        profile.attach(mailbox)
+        return mailbox
+
     return made

@@ -1,29 +1,17 @@
 """The first run, and the lessons that come without corrections."""
 
-import time
-
 import pytest
 from support import mail
-from support.imap_account import fresh, ham, spam
+from support.imap_account import fresh, ham, sample, spam
 
-import hamwise
-from hamwise.imap import assuming, first_run
+from hamwise.imap import assumed_lessons, first_run
 
 READ = ["\\Seen"]
-
-
-def sample(name):
-    return [raw.replace(b"\n", b"\r\n") for raw in mail.sample(name)]
 
 
 @pytest.fixture
 def untrained(mailbox_on, tmp_path):
     return mailbox_on(home=tmp_path / "new", folders=["Junk", "Archive", "Discarded", "Sent"])
-
-
-def lessons(mailbox):
-    with hamwise.open(mailbox.home) as spam_filter:
-        return spam_filter.status()[:2]
 
 
 def test_it_learns_what_is_filed_shows_what_it_would_move_and_moves_nothing(untrained):
@@ -35,7 +23,7 @@ def test_it_learns_what_is_filed_shows_what_it_would_move_and_moves_nothing(untr
     unread = untrained.add(spam())
     untrained.check()
     untrained.check()
-    assert (lessons(untrained), untrained.lesson(sample("spam")[0])) == ((40, 40), ("spam", "filed"))
+    assert (untrained.lessons(), untrained.lesson(sample("spam")[0])) == ((40, 40), ("spam", "filed"))
     assert untrained.said("would_move").count("Would move to Junk: spam") == 1
     assert (untrained.held(), untrained.flags(unread)) == ([*sample("ham")[20:], unread], set())
     new = untrained.add(spam())
@@ -46,7 +34,7 @@ def test_it_learns_what_is_filed_shows_what_it_would_move_and_moves_nothing(untr
 def test_unread_mail_is_ham_for_want_of_any_other(untrained):
     untrained.add(*sample("ham"))
     untrained.check()
-    assert lessons(untrained) == (0, 40)
+    assert untrained.lessons() == (0, 40)
     assert "unsure until hamwise has learned 10 more spam" in untrained.said("note")
 
 
@@ -54,7 +42,7 @@ def test_it_does_not_learn_hamwises_own_earlier_verdicts(untrained):
     untrained.add(spam(), folder="Junk", flags=["$HamwiseFiled"])
     untrained.add(b"X-Hamwise: spam; probability=0.9999\r\n" + spam(), folder="Junk")
     untrained.check()
-    assert lessons(untrained) == (0, 0)
+    assert untrained.lessons() == (0, 0)
 
 
 def test_a_first_run_that_is_cut_short_still_leaves_old_mail(mailbox_on):
@@ -83,12 +71,8 @@ def test_old_mail_that_was_never_fetched_is_known_again_when_it_is_moved(mailbox
 
 
 @pytest.fixture
-def days_pass(monkeypatch):
-    def later(days):
-        now = time.time() + days * assuming.DAY
-        monkeypatch.setattr(time, "time", lambda: now)
-
-    return later
+def days_pass(seconds_pass):
+    return lambda days: seconds_pass(days * assumed_lessons.DAY)
 
 
 def test_ham_that_is_read_and_kept_for_some_days_is_an_assumed_lesson(mailbox, days_pass):
@@ -98,7 +82,7 @@ def test_ham_that_is_read_and_kept_for_some_days_is_an_assumed_lesson(mailbox, d
     mailbox.check()
     mailbox.drag("INBOX", "Archive", archived)
     mailbox.drag("INBOX", "Discarded", trashed)
-    days_pass(assuming.KEEP_DAYS - 1)
+    days_pass(assumed_lessons.KEEP_DAYS - 1)
     mailbox.check()
     assert mailbox.batches() == 0
     days_pass(1.1)
@@ -113,15 +97,15 @@ def test_ham_that_is_read_and_kept_for_some_days_is_an_assumed_lesson(mailbox, d
 
 
 def test_assumed_lessons_are_capped_by_the_day(mailbox, days_pass):
-    mailbox.add(*(ham() for _ in range(assuming.MAX_A_DAY + 5)), flags=READ)
+    mailbox.add(*(ham() for _ in range(assumed_lessons.MAX_A_DAY + 5)), flags=READ)
     mailbox.check()
-    days_pass(assuming.KEEP_DAYS + 0.1)
+    days_pass(assumed_lessons.KEEP_DAYS + 0.1)
     mailbox.check()
     mailbox.check()
-    assert lessons(mailbox) == (40, 40 + assuming.MAX_A_DAY)
+    assert mailbox.lessons() == (40, 40 + assumed_lessons.MAX_A_DAY)
     days_pass(1.1)
     mailbox.check()
-    assert lessons(mailbox) == (40, 45 + assuming.MAX_A_DAY)
+    assert mailbox.lessons() == (40, 45 + assumed_lessons.MAX_A_DAY)
 
 
 def test_the_providers_verdict_is_assumed_only_where_hamwise_has_none(mailbox, days_pass):
@@ -129,6 +113,6 @@ def test_the_providers_verdict_is_assumed_only_where_hamwise_has_none(mailbox, d
     doubtful, raws = fresh(mail.message("qzx vrk")), [spam(), ham()]
     mailbox.add(doubtful, *raws, folder="Junk")
     mailbox.check()
-    days_pass(assuming.KEEP_DAYS + 0.1)
+    days_pass(assumed_lessons.KEEP_DAYS + 0.1)
     mailbox.check()
     assert [mailbox.lesson(raw) for raw in (doubtful, *raws)] == [("spam", "assumed"), None, None]

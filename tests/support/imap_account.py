@@ -12,7 +12,8 @@ from support.programs import eventually
 
 import hamwise
 from hamwise.filter import read
-from hamwise.imap.running import watch
+from hamwise.imap.health import account_health
+from hamwise.imap.runner import watch
 from hamwise.store import Model
 
 _LONG_AGO = datetime(2024, 5, 6, 7, 8, 9)
@@ -29,6 +30,11 @@ def fresh(raw):
     )
 
 
+def sample(name):
+    """A sample mailbox, as a server holds it."""
+    return [raw.replace(b"\n", b"\r\n") for raw in mail.sample(name)]
+
+
 def spam():
     return fresh(mail.clear_spam())
 
@@ -42,6 +48,7 @@ class Mailbox:
         self.server, self.home, self.user = server, home, server.new_user()
         self.client = server.client(self.user)
         self.events = []
+        self._dates = set()
         for folder in folders:
             self.client.create_folder(folder)
         home.mkdir(exist_ok=True)
@@ -60,8 +67,9 @@ class Mailbox:
         lines = [f"{key} = {json.dumps(value)}" for key, value in self._settings.items()]
         (self.home / "hamwise.toml").write_text("\n".join([top, "[accounts.mail]", *lines, ""]))
 
-    def add(self, *raws, folder="INBOX", flags=()):
-        self.client.multiappend(folder, [{"msg": raw, "flags": flags, "date": _LONG_AGO} for raw in raws])
+    def add(self, *raws, folder="INBOX", flags=(), date=_LONG_AGO):
+        self._dates.add(date)
+        self.client.multiappend(folder, [{"msg": raw, "flags": flags, "date": date} for raw in raws])
         return raws[0]
 
     def _fetched(self, folder):
@@ -71,7 +79,7 @@ class Mailbox:
     def held(self, folder="INBOX"):
         """Its messages, which all still have the date that they came with."""
         found = self._fetched(folder).values()
-        assert all(items[b"INTERNALDATE"] == _LONG_AGO for items in found)
+        assert all(items[b"INTERNALDATE"] in self._dates for items in found)
         return [items[b"BODY[]"] for items in found]
 
     def flags(self, raw, folder="INBOX"):
@@ -89,6 +97,10 @@ class Mailbox:
         self.client.delete_messages(uids := self.uids(folder, *raws))
         if expunge:
             self.client.uid_expunge(uids)
+
+    def rename(self, folder, name):
+        self.client.select_folder("INBOX")  # Dovecot ends a connection whose open folder goes
+        self.client.rename_folder(folder, name)
 
     def renumber(self, folder="INBOX"):
         """As when the server's index is lost."""
@@ -134,6 +146,17 @@ class Mailbox:
         with hamwise.open(self.home) as spam_filter, spam_filter.store.reading() as transaction:
             found = Model(transaction, "").lessons.get(read(raw).id)
         return found and (found.label, found.rank)
+
+    def lessons(self):
+        """How many spam and ham are in the ledger."""
+        with hamwise.open(self.home) as spam_filter:
+            return spam_filter.status()[:2]
+
+    def health(self):
+        """What `doctor` says of the account: whether it is well, and its line."""
+        with hamwise.open(self.home) as spam_filter:
+            [(_, ok, line)] = account_health(spam_filter)
+        return ok, line
 
     def batches(self):
         """How many there have been since the home learned the sample."""

@@ -1,4 +1,7 @@
-"""A proxy in front of the tests' Dovecot, which counts what passes and can spoil one command."""
+"""A proxy in front of the tests' Dovecot, which counts what passes and can spoil one command.
+
+With a profile from `imap_providers.py` it imitates a mail provider.
+"""
 
 import asyncio
 import re
@@ -14,6 +17,7 @@ class Proxy:
         self.received = 0  # bytes from the server
         self.connections = 0
         self.spoiled = 0
+        self.profile = None
         self._server = server
         self._fault = None
 
@@ -34,10 +38,12 @@ class Proxy:
         self.connections += 1
         from_server, to_server = await asyncio.open_connection("127.0.0.1", self._server.plain_port)
         withheld = []  # the tag whose answer the client will never get
+        profile, heard = self.profile, []
 
         async def down():
-            while data := await from_server.read(1 << 16):
+            while data := await (from_server.readline() if profile else from_server.read(1 << 16)):
                 if not withheld:
+                    data = profile.rewrite_answer(data) if profile else data
                     self.received += len(data)
                     to_client.write(data)
                 elif withheld[0] + b" " in data:
@@ -48,6 +54,11 @@ class Proxy:
                 tag, _, command = line.partition(b" ")
                 self.commands.append(command.decode().strip())
                 how = self._fault_for(command.decode())
+                if profile and command and not how:
+                    heard.append(command.decode().strip())
+                    if not (how := profile.answer(heard)):
+                        sent = await asyncio.to_thread(profile.rewrite_command, heard[-1])
+                        line = tag + f" {sent}\r\n".encode()
                 if how == "before":
                     return
                 if how == "mute":

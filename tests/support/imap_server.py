@@ -11,6 +11,7 @@ from support.programs import eventually, free_port, need
 from support.service import PATIENCE, need_root, open_folder
 
 PASSWORD = "made-üp"
+APP_PASSWORD = "made-up-in-ascii"  # it opens every account too, and the LOGIN command can carry it
 _SETTINGS = """
 base_dir = {folder}/run
 state_dir = {folder}/state
@@ -26,6 +27,10 @@ mail_fsync = never
 passdb {{
   driver = static
   args = password={password}
+}}
+passdb {{
+  driver = static
+  args = password={app_password}
 }}
 userdb {{
   driver = static
@@ -109,7 +114,11 @@ def running(more_settings=""):
         (folder / "mail").mkdir()
         shutil.chown(folder / "mail", "nobody")
         text = _SETTINGS.format(
-            folder=folder, port=server.port, plain_port=server.plain_port, password=PASSWORD
+            folder=folder,
+            port=server.port,
+            plain_port=server.plain_port,
+            password=PASSWORD,
+            app_password=APP_PASSWORD,
         )
         settings.write_text(text + more_settings, encoding="utf-8")
         (folder / "log").touch()

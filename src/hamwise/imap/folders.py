@@ -1,21 +1,31 @@
-"""What each of an account's folders is for."""
+"""Work out what each of an account's folders is for, from the settings, its attributes and its name."""
 
 import re
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from hamwise.errors import SettingsError
-from hamwise.imap.server import Refused, Server
+from hamwise.imap.failures import Refused
+from hamwise.imap.server import FolderStatus, Server
 from hamwise.mailboxes import vocabulary
 from hamwise.mailboxes.names import FolderNames, Roles, same_name, usual_role
 from hamwise.settings.accounts import Account
 from hamwise.store.watch import Side
 
 INBOX = "INBOX"
-MAX_FOLDERS = 2_000  # each costs a round trip whenever mail arrives
+MAX_FOLDERS = 2_000  # without LIST-STATUS, each costs a command whenever mail arrives
 
-# "own" holds what the user wrote, so a first run learns nothing there. "unnamed" may be anything.
-Role = Literal["kept", "unnamed", "own", "junk", "unsure", "trash", "ignored"]
+Role = Literal[
+    "kept",  # the inbox, an archive, or another folder whose name says that its mail is wanted
+    "unnamed",  # its name says nothing, so it is taken to hold wanted mail
+    "all",  # Gmail's All Mail, which has archived mail beside sent mail and the mail of other folders
+    "sent",
+    "own",  # drafts, notes and the like, from which a first run learns nothing
+    "junk",
+    "unsure",
+    "trash",
+    "ignored",
+]
 
 _TRASH_NAMES = [name.strip() for name in re.split("[,\n]", vocabulary.TRASH) if name]
 _NO_MAIL = {"\\noselect", "\\nonexistent"}
@@ -32,13 +42,19 @@ class _Folder(NamedTuple):
 
 
 class Folders(NamedTuple):
+    """An account's folders, as they were when they were last listed."""
+
     roles: Mapping[str, Role]  # of all that exist
-    junk: str
-    unsure: str
+    junk: str  # where spam goes
+    unsure: str  # where unsure mail goes; empty if it stays in the inbox
+    statuses: Mapping[str, FolderStatus]  # of those for which the server sent one with the list
+
+    def is_watched(self, folder: str) -> bool:
+        return self.roles.get(folder, "ignored") not in ("trash", "ignored")
 
     @property
     def watched(self) -> list[str]:
-        return [name for name, role in self.roles.items() if role not in ("trash", "ignored")]
+        return list(filter(self.is_watched, self.roles))
 
     @property
     def missing(self) -> list[str]:
@@ -53,16 +69,18 @@ class Folders(NamedTuple):
 
 
 def find_folders(server: Server, account: Account) -> Folders:
-    prefix, foreign = _namespaces(server)
+    """List the account's folders, and give each its role."""
+    (prefix, foreign), (rows, statuses) = server.namespaces, server.list_folders()
     listed = {
         folder.name: folder
-        for folder in map(_folder, server.call("list_folders"))
+        for folder in map(_folder, rows)
         if not folder.attributes & _NO_MAIL and not folder.name.startswith(foreign)
     }
     if len(listed) > MAX_FOLDERS:
         raise SettingsError(f"The account has {len(listed):,} folders, and the limit is {MAX_FOLDERS:,}.")
 
     def spelled(name: str) -> str:
+        """Return a name from the settings as the server spells it."""
         alike = (found for found in listed if same_name(found, name) or same_name(found, prefix + name))
         return name if not name or name in listed else next(alike, prefix + name.removeprefix(prefix))
 
@@ -75,14 +93,16 @@ def find_folders(server: Server, account: Account) -> Folders:
         raise SettingsError(f'There is no folder "{account.trash_folder}". Correct `trash_folder`.')
 
     bins = [folder for folder in listed.values() if folder.name == trash or _is_trash(folder)]
-    given: dict[str, Role] = {INBOX: "kept", junk: "junk", unsure: "unsure"}
+    given: dict[str, Role] = dict.fromkeys(map(spelled, account.ignore_folders), "ignored")
+    given |= {INBOX: "kept", junk: "junk", unsure: "unsure"}
     gmail = server.has("X-GM-EXT-1")
     roles = {
         name: given.get(name)
         or ("trash" if any(map(folder.within, bins)) else _role(folder, listed.get(junk), gmail=gmail))
         for name, folder in listed.items()
     }
-    return Folders({INBOX: "kept", **roles}, junk, unsure)
+    statuses.pop(INBOX, None)  # the inbox is always looked at afresh
+    return Folders({INBOX: "kept", **roles}, junk, unsure, statuses)
 
 
 def create_missing(server: Server, folders: Folders) -> None:
@@ -94,14 +114,6 @@ def create_missing(server: Server, folders: Folders) -> None:
             raise Refused(f'Cannot create the folder "{name}". {error}') from None
 
 
-def _namespaces(server: Server) -> tuple[str, tuple[str, ...]]:
-    """How the user's own folders begin, and how other people's do."""
-    if not server.has("NAMESPACE"):
-        return "", ()
-    personal, others, shared = (spaces or () for spaces in server.call("namespace"))
-    return personal[0][0] if personal else "", tuple(start for start, _ in (*others, *shared) if start)
-
-
 def _folder(row: tuple[Sequence[bytes], bytes | None, str]) -> _Folder:
     attributes, separator, name = row
     name = INBOX if name.upper() == INBOX else name
@@ -110,7 +122,7 @@ def _folder(row: tuple[Sequence[bytes], bytes | None, str]) -> _Folder:
 
 
 def _is_trash(folder: _Folder) -> bool:
-    """By any name in its path, as a parent that holds only folders is not among those listed."""
+    """Return whether a folder is Trash or lies in it. Its parent may be missing from the list."""
     aside = (part for part in folder.path if usual_role(part) == "aside")
     return "\\trash" in folder.attributes or any(
         same_name(part, name) for part in aside for name in _TRASH_NAMES
@@ -122,6 +134,8 @@ def _plainly_junk(folder: _Folder) -> bool:
 
 
 def _usual_junk(folders: list[_Folder]) -> str:
+    """Choose the folder for spam: by its attribute, or else the one nearest the top with a usual name."""
+
     def role(folder: _Folder) -> str | None:
         return Roles(FolderNames()).of_folder(folder.path)
 
@@ -135,7 +149,7 @@ def _usual_junk(folders: list[_Folder]) -> str:
 def _role(folder: _Folder, junk: _Folder | None, *, gmail: bool) -> Role:
     if folder.attributes & _VIEWS:
         # Gmail's All Mail leaves out Spam and Trash, and is the only place of archived mail.
-        return "own" if gmail and "\\all" in folder.attributes else "ignored"
+        return "all" if gmail and "\\all" in folder.attributes else "ignored"
     usual = Roles(FolderNames()).of_folder(folder.path)
     if usual == "ham":
         return "kept"
@@ -143,6 +157,8 @@ def _role(folder: _Folder, junk: _Folder | None, *, gmail: bool) -> Role:
         return "junk"
     if usual in ("spam", "doubtful"):  # such as Bulk, or "Spam reports": it may mean either
         return "ignored"
-    if usual == "aside" or folder.attributes & {"\\sent", "\\drafts"}:
+    if "\\sent" in folder.attributes or Roles(FolderNames()).is_sent(folder.path):
+        return "sent"
+    if usual == "aside" or "\\drafts" in folder.attributes:
         return "own"
     return "kept" if usual_role(folder.path[-1]) or "\\archive" in folder.attributes else "unnamed"

@@ -8,11 +8,11 @@ from contextlib import closing
 from hamwise.errors import HamwiseError
 from hamwise.filter import Filter
 from hamwise.settings.accounts import Account
-from hamwise.store.watch import Place, Progress
+from hamwise.store.watch import Progress, WatchState
 
 
 def account_health(spam_filter: Filter) -> list[tuple[str, bool, str]]:
-    """Each account's name, whether it is well, and a line about it. Logs in once, and changes nothing."""
+    """Log in to each account, and return its name, whether it is well, and a line about it."""
     found = []
     for name, account in spam_filter.settings.accounts.items():
         try:
@@ -25,7 +25,8 @@ def account_health(spam_filter: Filter) -> list[tuple[str, bool, str]]:
 
 
 def _reach(account: Account, home: str) -> str:
-    # Importing them fails without the extra.
+    """Log in, and say where spam goes."""
+    # Imported here, so that `doctor` works without the extra.
     from hamwise.imap.folders import find_folders
     from hamwise.imap.login import connect
     from hamwise.imap.server import JUNK, Server
@@ -41,14 +42,14 @@ def _reach(account: Account, home: str) -> str:
 
 
 def _progress(name: str, home: str) -> Progress:
-    with closing(Place(home, name)) as place:
-        return place.progress() if os.path.exists(place.file.name) else Progress()
+    with closing(WatchState(home, name)) as state:
+        return state.progress() if os.path.exists(state.file.name) else Progress()
 
 
 def _last_check(progress: Progress) -> str:
     if not progress.checked_at:
         return "Not watched yet: run `hamwise watch`."
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(progress.checked_at))
-    return (
-        f"The watcher failed at {when}: {progress.problem}" if progress.problem else f"Last watched {when}."
-    )
+    if not progress.problem:
+        return f"Last watched {when}."
+    return f"The watcher failed at {when}{'' if progress.ready else ', in its first run'}: {progress.problem}"

@@ -1,107 +1,171 @@
-"""One account over one connection: look, sort, move, and wait for more."""
+"""Watch one account over one connection: run the steps in order, and wait until there is more to do.
+
+Providers throttle a client that asks too often. So only the inbox is watched closely, and the other folders
+are looked at when it changes, and otherwise seldom.
+"""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from typing import TypeVar
 
-from hamwise.imap.assuming import assume
+from hamwise.imap.arrivals import judge_again
+from hamwise.imap.assumed_lessons import learn_assumed
+from hamwise.imap.corrections import take_requests
+from hamwise.imap.failures import Refused, is_closed_folder
 from hamwise.imap.first_run import first_run
+from hamwise.imap.folder_scan import Scan, trim
 from hamwise.imap.folders import INBOX, create_missing, find_folders
-from hamwise.imap.judging import judge_again
-from hamwise.imap.moving import Mover, take_requests
-from hamwise.imap.scanning import scan, trim
-from hamwise.imap.server import Look, Refused
-from hamwise.imap.sorting import end_waiting, sort_some
-from hamwise.imap.visit import Visit
-from hamwise.settings.accounts import Account
+from hamwise.imap.moves import make_moves
+from hamwise.imap.new_copies import end_waiting, handle_some
+from hamwise.imap.retries import folder_task
+from hamwise.imap.sent_mail import read_sent_mail
+from hamwise.imap.server import FolderStatus
+from hamwise.imap.session import Session
+from hamwise.imap.sweep import sweep, undo_sweep
+from hamwise.values import Label
 
-# In polls. A move that matters changes the inbox or Junk, and then all folders are looked at anyway.
-_SURVEY_EVERY, _RETRY_EVERY = 6, 3
-_TIDY_SECONDS = 3600
+Result = TypeVar("Result")
+
+# These keep an idle account of 20 folders under 5,000 commands a day, even without IDLE and LIST-STATUS.
+_CHECK_POLLS, _CHECK_SECONDS = 6, 180.0  # between looks at Junk: so many polls, but at most so many seconds
+_SURVEY_CHECKS = 10  # checks between looks at every folder, where that costs a command for each
+_TIDY_SECONDS = 3600.0  # between assumed lessons, and between trims of the state
+
+_JOBS = {"sweep": sweep, "undo_sweep": undo_sweep}
 
 
 class Watcher:
-    def __init__(self, visit: Visit, account: Account) -> None:
-        self._visit = visit
-        self._account = account
-        self._mover = Mover(_RETRY_EVERY * account.poll_seconds)
-        self._looks: dict[str, Look | None] = {}
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self._account = session.account
+        poll = session.account.poll_seconds
+        self._check_seconds = min(_CHECK_POLLS * poll, max(poll, _CHECK_SECONDS))
+        self._pause = self._check_seconds
+        self._seen: dict[str, FolderStatus | None] = {}  # of the main folders, when the last round began
         self._survey_at = self._tidy_at = 0.0
-        self._unreadable: set[str] = set()
-
-    @property
-    def is_held_up(self) -> bool:
-        return self._mover.is_held_up or not (self._visit.dry_run or self._all_judged())
+        self._closed: set[str] = set()  # folders that the server says cannot be read
+        self._requests_left: list[tuple[str, Label]] = []
 
     def catch_up(self) -> None:
-        """Deal with all that has happened since the last time."""
-        opening, late = not self._looks, time.monotonic() >= self._survey_at
-        looks = {folder: self._look(folder) for folder in self._main_folders()}
-        if late or looks != self._looks:
+        """Run one round: deal with all that has happened since the last."""
+        opening, retrying = not self._seen, self.session.retries.begin_round()
+        earlier, is_cheap = self._seen, self.session.server.lists_statuses
+        if opening or retrying or is_cheap or time.monotonic() >= self._survey_at or self._has_changed():
             self._survey(refresh=not opening)
-        self._looks = looks
-        visit = self._visit
-        if opening or (late and not visit.dry_run):
-            judge_again(visit)
-        end_waiting(visit)
-        while self._step():
-            self._scan(self._main_folders())
-        if time.monotonic() >= self._tidy_at:
-            assume(visit)
-            trim(visit)
+        # A change shows that the user may be at work, so the next checks come sooner.
+        soon = self._account.poll_seconds / 3
+        self._pause = min(soon if earlier and earlier != self._seen else 2 * self._pause, self._check_seconds)
+
+        session = self.session
+        read_sent_mail(session)
+        if (opening or retrying) and not session.state.progress().ready:
+            first_run(session)
+        if opening or (retrying and not session.dry_run):
+            judge_again(session)
+        self._work()
+        if session.options.job:
+            _JOBS[session.options.job](session)
+            self._work()
+        if retrying or time.monotonic() >= self._tidy_at:
+            learn_assumed(session)
+            trim(session)
             self._tidy_at = time.monotonic() + _TIDY_SECONDS
+        session.retries.end_round()
 
     def wait(self) -> None:
-        """IDLE tells only of what happens after it has begun, and only in the open folder."""
-        if self._visit.server.open(INBOX) == self._looks[INBOX]:
-            self._visit.server.wait(self._account.poll_seconds)
+        """Return when the inbox has changed, the review page wants a move, or it is time for a check."""
+        session, server = self.session, self.session.server
+        deadline = min(time.monotonic() + self._pause, session.retries.next_due)
 
-    def _step(self) -> bool:
-        sorted_some = sort_some(self._visit)
-        if self._visit.dry_run:
-            return sorted_some
-        if not sorted_some:
-            take_requests(self._visit)
-        return self._mover.work(self._visit) or sorted_some
+        def is_needed() -> bool:
+            return not session.dry_run and session.state.requests() != self._requests_left
+
+        # IDLE tells only of what happens from now on, and only in the open folder.
+        while server.open_unless_just_opened(INBOX) == self._seen[INBOX]:
+            left = deadline - time.monotonic()
+            if server.has("IDLE"):
+                server.idle(left, is_needed)
+                return
+            server.sleep(min(left, self._account.poll_seconds), is_needed)
+            if time.monotonic() >= deadline or is_needed():
+                return
+
+    def _work(self) -> None:
+        """Deal with new copies and make moves, until there is nothing left that can be done now."""
+        session = self.session
+        end_waiting(session)
+        while True:
+            worked = handle_some(session)
+            if not session.dry_run:
+                if not worked:
+                    self._requests_left = take_requests(session)
+                worked = make_moves(session) or worked
+            if not worked:
+                return
+            self._scan(self._main_folders(), {})
+
+    def _has_changed(self) -> bool:
+        """Return whether mail has come to a main folder or left it. Any move that can teach does that."""
+        try:
+            return any(
+                self.session.server.status(name) != self._seen.get(name) for name in self._main_folders()
+            )
+        except Refused:  # it may have been renamed, which the survey finds out
+            return True
 
     def _survey(self, *, refresh: bool) -> None:
-        server = self._visit.server
-        folders = find_folders(server, self._account) if refresh else self._visit.folders
-        if folders.missing and server.can_move and not self._visit.dry_run:
+        """List the folders anew, create those that are missing, and scan them all."""
+        session, server = self.session, self.session.server
+        folders = find_folders(server, self._account) if refresh else session.folders
+        if folders.missing and server.can_move and not session.dry_run:
             create_missing(server, folders)
-            self._visit.tell("note", f"Created the folder {' and '.join(folders.missing)}.")
+            session.tell("note", f"Created the folder {' and '.join(folders.missing)}.")
             folders = find_folders(server, self._account)
-        visit = self._visit = self._visit._replace(folders=folders)
-        ready, main = visit.place.progress().ready, self._main_folders()
-        if not ready:
-            visit.tell("note", f'First run: reading the folders. Spam will go to "{folders.junk}".')
-        # The inbox comes late, so that a server's second copy of new mail is never seen before the first.
-        self._scan([*(name for name in folders.watched if name not in main), *main], first=not ready)
-        if not ready:
-            first_run(visit)
-        self._survey_at = time.monotonic() + _SURVEY_EVERY * self._account.poll_seconds
+        session = self.session = session._replace(folders=folders)
+        if not refresh and not session.state.progress().ready:
+            session.tell("note", f'First run: reading the folders. Spam will go to "{folders.junk}".')
+        main = self._main_folders()
+        statuses = self._scan(
+            [*(name for name in folders.watched if name not in main), *main], folders.statuses
+        )
+        self._seen = {name: statuses[name] for name in main}
+        self._survey_at = time.monotonic() + _SURVEY_CHECKS * self._check_seconds
 
-    def _scan(self, folders: Iterable[str], *, first: bool = False) -> None:
-        cursors = self._visit.place.cursors()
-        for folder in folders:
-            try:
-                scan(self._visit, folder, cursors.get(folder), first_run=first)
-            except Refused as error:
-                if folder in self._main_folders():
-                    raise
-                if folder not in self._unreadable:
-                    self._unreadable.add(folder)
-                    self._visit.tell("note", f'The folder "{folder}" is passed over. {error}')
+    def _scan(self, names: Iterable[str], known: Mapping[str, FolderStatus]) -> dict[str, FolderStatus]:
+        """Record what is new in these folders, and return the statuses that they had."""
+        server, statuses = self.session.server, {}
+        for name in names:
+            if status := known.get(name) or self._try_folder(name, server.status):
+                statuses[name] = status
+        scan = Scan(self.session, statuses, time.time())
+        if scan.has_lost_folders:
+            self._tidy_at = 0.0
+        for name in statuses:
+            self._try_folder(name, scan.read)
+        return statuses
 
-    def _main_folders(self) -> list[str]:
-        folders = self._visit.folders
-        return [name for name in (INBOX, folders.junk, folders.unsure) if name in folders.roles]
-
-    def _look(self, folder: str) -> Look | None:
-        """None if it has been removed or renamed, which the survey that follows finds out."""
+    def _try_folder(self, folder: str, action: Callable[[str], Result]) -> Result | None:
+        """Do something with a folder. If the server refuses, say so, and go on unless it is a main folder."""
+        session = self.session
+        if session.retries.is_waiting(folder_task(folder)):
+            return None
         try:
-            return self._visit.server.look(folder)
-        except Refused:
+            return action(folder)
+        except Refused as error:
+            if folder in self._main_folders():
+                raise Refused(f'The folder "{folder}" cannot be read. {error}') from None
+            if is_closed_folder(error):
+                if folder not in self._closed:
+                    session.tell("note", f'The folder "{folder}" is passed over. {error}')
+                self._closed.add(folder)
+            else:
+                advice = "If it never can be, name it in `ignore_folders`."
+                session.put_off(
+                    [folder_task(folder)], f'The folder "{folder}" cannot be read. {error} {advice}'
+                )
             return None
 
-    def _all_judged(self) -> bool:
-        return not self._visit.place.in_state("unjudged", limit=1)
+    def _main_folders(self) -> list[str]:
+        """The inbox comes last, so that it is open for IDLE, and no second copy of its mail is seen first."""
+        folders = self.session.folders
+        return [name for name in (folders.junk, folders.unsure, INBOX) if name in folders.roles]

@@ -9,7 +9,7 @@ from hamwise.filter import Filter
 from hamwise.review.catch_up import catch_up
 from hamwise.store import Model, activity
 from hamwise.store.recent import Entry, Recent, Selection
-from hamwise.store.watch import Place
+from hamwise.store.watch import WatchState
 from hamwise.values import Change, Label, Reading, Verdict
 
 __all__ = ["Entry", "Reviewed", "Selection"]
@@ -100,8 +100,8 @@ def file_as(spam_filter: Filter, entry: Entry, label: Label) -> None:
 
 def request_move(spam_filter: Filter, account: str, message_id: str, label: Label) -> None:
     """Ask the watcher to move a message into or out of Junk. The move is not a second lesson."""
-    with closing(Place(spam_filter.home, account)) as place:
-        place.request(message_id, label)
+    with closing(WatchState(spam_filter.home, account)) as state:
+        state.request(message_id, label)
 
 
 def _reviewed(spam_filter: Filter, history: Recent, entries: list[Entry]) -> list[Reviewed]:

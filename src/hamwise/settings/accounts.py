@@ -23,8 +23,9 @@ class Account(NamedTuple):
     junk_folder: Annotated[str, _LINE] = ""
     unsure_folder: Annotated[str, _LINE] = ""
     trash_folder: Annotated[str, _LINE] = ""
-    # At most ten minutes, as routers forget a connection that is silent for much longer.
-    poll_seconds: Annotated[float, between(0.1, 600)] = 10
+    # The default keeps a server without IDLE under 5,000 commands a day. The most is ten minutes, as
+    # routers forget a connection that is silent for much longer.
+    poll_seconds: Annotated[float, between(0.1, 600)] = 30
     authserv_id: ServerNames = ""  # replaces `[lists]` for this account's mail
     password_file: Annotated[str, _LINE] = ""
     password_keyring: bool = False

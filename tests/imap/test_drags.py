@@ -1,13 +1,13 @@
 """What the watcher learns from the user's moves, and what it does not."""
 
-import time
+from datetime import datetime
 
 import pytest
 from support import mail
 from support.imap_account import fresh, ham, spam
 
 import hamwise
-from hamwise.imap import sorting
+from hamwise.imap import drags
 
 SPAM, HAM = ("spam", "stated"), ("ham", "stated")
 
@@ -60,12 +60,11 @@ def test_a_move_by_append_and_delete_is_ham_once_it_is_complete(mailbox, expunge
     assert (mailbox.held(), mailbox.lesson(raw), mailbox.batches()) == ([uploaded], HAM, 1)
 
 
-def test_a_mere_copy_from_junk_does_not_turn_into_ham_when_junk_is_emptied(mailbox, monkeypatch):
+def test_a_mere_copy_from_junk_does_not_turn_into_ham_when_junk_is_emptied(mailbox, seconds_pass):
     [raw] = junked(mailbox)
     mailbox.add(raw, folder="Archive")
     mailbox.check()
-    now = time.time() + sorting.WAIT_SECONDS + 1
-    monkeypatch.setattr(time, "time", lambda: now)
+    seconds_pass(drags.WAIT_SECONDS + 1)
     mailbox.check()
     mailbox.delete("Junk")
     mailbox.check()
@@ -200,3 +199,94 @@ def test_2000_dragged_messages_are_all_learned_and_new_mail_does_not_wait_for_th
     assert "learned" in kinds[3:]
     with hamwise.open(mailbox.home) as spam_filter:
         assert spam_filter.status()[:2] == (2040, 40)
+
+
+LATER = datetime(2025, 1, 2, 3, 4, 5)
+SECOND_COPIES = {
+    "to another address": lambda mailbox, raw, **where: mailbox.add(
+        b"Delivered-To: b@example.org\r\n" + raw, **where
+    ),
+    "alike but for its date": lambda mailbox, raw, **where: mailbox.add(raw, date=LATER, **where),
+}
+
+
+@pytest.mark.parametrize("second", SECOND_COPIES)
+def test_a_second_delivery_of_filed_spam_is_filed_too_and_is_no_lesson(mailbox, second):
+    [raw] = junked(mailbox)
+    again = SECOND_COPIES[second](mailbox, raw)
+    mailbox.check()
+    assert (mailbox.held(), mailbox.held("Junk")) == ([], [raw, again])
+    mailbox.delete("Junk")
+    mailbox.check()
+    assert mailbox.batches() == 0
+
+
+@pytest.mark.parametrize("second", SECOND_COPIES)
+def test_a_second_delivery_that_the_provider_junks_is_no_lesson(mailbox, second):
+    raw = mailbox.add(ham())
+    mailbox.check()
+    mailbox.delete("INBOX")
+    SECOND_COPIES[second](mailbox, raw, folder="Junk")
+    mailbox.check()
+    assert mailbox.batches() == 0
+
+
+@pytest.mark.parametrize("deleted", ["INBOX", "Junk"])
+def test_a_rule_that_delivers_to_both_the_inbox_and_junk_teaches_nothing(mailbox, deleted):
+    mailbox.add(mailbox.add(ham()), folder="Junk")
+    mailbox.check()
+    mailbox.delete(deleted)
+    mailbox.check()
+    assert (mailbox.said("judged").count("ham"), mailbox.batches()) == (1, 0)
+
+
+def test_a_copy_from_junk_is_no_rescue_when_junk_is_emptied_at_once(mailbox):
+    raw, _ = junked(mailbox, 2)
+    mailbox.client.copy(mailbox.uids("Junk", raw), "INBOX")
+    mailbox.check()
+    mailbox.delete("Junk")
+    mailbox.check()
+    assert (mailbox.held(), mailbox.batches()) == ([raw], 0)
+
+
+def test_a_rescue_counts_although_the_rest_of_junk_is_emptied_right_after(mailbox):
+    raw, _ = junked(mailbox, 2)
+    mailbox.drag("Junk", "INBOX", raw)
+    mailbox.delete("Junk")
+    mailbox.check()
+    assert mailbox.lesson(raw) == HAM
+
+
+def test_a_copy_to_junk_is_spam_once_the_original_is_deleted(mailbox):
+    raw = mailbox.add(ham())
+    mailbox.check()
+    mailbox.client.copy(mailbox.uids("INBOX"), "Junk")
+    mailbox.check()
+    assert mailbox.lesson(raw) is None
+    mailbox.delete("INBOX", expunge=False)
+    mailbox.check()
+    assert mailbox.lesson(raw) == SPAM
+
+
+@pytest.mark.parametrize("recreated", [False, True])
+def test_renaming_junk_teaches_nothing_but_a_rescue_before_it_does(mailbox, recreated):
+    rescued, *others = junked(mailbox, 3)
+    mailbox.drag("Junk", "INBOX", rescued)
+    mailbox.rename("Junk", "Old stuff")
+    if recreated:
+        mailbox.client.create_folder("Junk")
+    mailbox.check()
+    mailbox.configure(top="spam_cutoff = 1e-30\nham_cutoff = 1e-30")
+    new = junked(mailbox)
+    assert (mailbox.held("Old stuff"), mailbox.held("Junk")) == (others, new)
+    assert (mailbox.lesson(rescued), mailbox.lessons()) == (HAM, (40, 41))
+
+
+def test_moving_a_whole_folder_under_junk_teaches_nothing(mailbox):
+    mailbox.add(ham())
+    mailbox.check()
+    mailbox.drag("INBOX", "Archive")
+    mailbox.check()
+    mailbox.rename("Archive", "Junk/Archive")
+    mailbox.check()
+    assert mailbox.batches() == 0

@@ -9,16 +9,11 @@ from support.imap_account import fresh, ham, spam
 from support.imap_server import PASSWORD
 from support.programs import eventually, free_port
 
-import hamwise
 from hamwise.filter import core
-from hamwise.imap import login, running, scanning, server
-from hamwise.imap.health import account_health
-from hamwise.store.watch import Place
+from hamwise.imap import fetching, folder_scan, login, server
+from hamwise.store.watch import WatchState
 
-
-@pytest.fixture(autouse=True)
-def _short_pauses(monkeypatch):
-    monkeypatch.setattr(running, "FIRST_PAUSE", 0.05)
+pytestmark = pytest.mark.usefixtures("short_pauses")
 
 
 def assert_files_new_spam(mailbox):
@@ -98,6 +93,7 @@ def test_a_stopped_account_does_not_stop_the_others(mailbox):
         ({"ca_file": "absent.pem"}, "No such file"),
         ({"password_command": "exit 3"}, "failed with status 3"),
         ({"password_command": ""}, "Set either"),
+        ({"password_command": "", "password_file": "absent"}, "Cannot read `password_file`"),
     ],
 )
 def test_no_password_is_sent_unless_all_is_in_order(mailbox_on, settings, cause):
@@ -108,16 +104,23 @@ def test_no_password_is_sent_unless_all_is_in_order(mailbox_on, settings, cause)
     assert not mailbox.proxy.commands
 
 
-def test_the_plain_port_needs_starttls_which_is_verified_too(mailbox, monkeypatch):
+@pytest.mark.parametrize("usual_port", [True, False])
+def test_a_plain_port_of_any_number_gets_starttls_which_is_verified_too(mailbox, monkeypatch, usual_port):
     monkeypatch.setenv("MAIL_SECRET", PASSWORD)
     mailbox.configure(port=mailbox.server.plain_port, password_command="", password_env="MAIL_SECRET")
-    assert not mailbox.watch()
-    assert "No TLS at" in mailbox.said("problem")
-    monkeypatch.setattr(login, "STARTTLS_PORT", mailbox.server.plain_port)
+    if usual_port:
+        monkeypatch.setattr(login, "STARTTLS_PORT", mailbox.server.plain_port)
     mailbox.check()
     mailbox.configure(ca_file="")
     assert not mailbox.watch()
     assert "is not trusted" in mailbox.said("problem")
+
+
+@pytest.mark.parametrize("text", ["{}", "{}\n", "\ufeff{}\r\nmore\r\n"])
+def test_a_password_file_is_read_however_it_was_saved(mailbox, text):
+    (mailbox.home / "secret").write_bytes(text.format(PASSWORD).encode())
+    mailbox.configure(password_command="", password_file="secret")
+    mailbox.check()
 
 
 def test_a_second_watcher_gives_way_and_a_killed_one_leaves_no_lock(mailbox):
@@ -146,15 +149,8 @@ def test_an_error_verdict_moves_nothing_and_is_judged_again(mailbox, monkeypatch
     assert mailbox.held("Junk") == [raw]
 
 
-def test_a_message_that_the_server_will_not_give_out_does_not_hold_up_the_rest(mailbox):
-    mailbox.add(damaged := spam(), other := spam())
-    mailbox.proxy.spoil(r"UID FETCH 1[ ,].*BODY.PEEK\[\]", "NO Damaged", times=99)
-    mailbox.check()
-    assert (mailbox.held(), mailbox.held("Junk")) == ([damaged], [other])
-
-
 def test_a_huge_message_is_judged_on_its_beginning_and_moved_whole(mailbox, monkeypatch):
-    monkeypatch.setattr(server, "MAX_FETCH_BYTES", 10_000)
+    monkeypatch.setattr(fetching, "MAX_FETCH_BYTES", 10_000)
     raw = mailbox.add(spam() + b"\r\n" * 100_000)
     mailbox.proxy.reset()
     mailbox.check()
@@ -180,14 +176,14 @@ def test_an_arrival_costs_the_same_in_a_large_inbox_and_a_restart_fetches_nothin
 
 
 def test_its_state_is_bounded(mailbox, monkeypatch):
-    monkeypatch.setattr(scanning, "MAX_REMEMBERED", 5)
+    monkeypatch.setattr(folder_scan, "MAX_REMEMBERED", 5)
     mailbox.add(*(ham() for _ in range(12)))
     mailbox.add(ham(), folder="Archive")
     mailbox.check()
     mailbox.client.delete_folder("Archive")
     mailbox.check()
-    place = Place(mailbox.home, "mail")
-    assert ([copy.uid for copy in place.in_folder("INBOX")], place.in_folder("Archive")) == (
+    state = WatchState(mailbox.home, "mail")
+    assert ([copy.uid for copy in state.in_folder("INBOX")], state.in_folder("Archive")) == (
         [*range(8, 13)],
         [],
     )
@@ -197,16 +193,14 @@ def test_health_tells_of_the_login_and_of_the_last_run(mailbox_on):
     mailbox = mailbox_on()
 
     def health():
-        with hamwise.open(mailbox.home) as spam_filter:
-            [(name, ok, line)] = account_health(spam_filter)
-        return f"{name} {ok} {line}"
+        return "{} {}".format(*mailbox.health())
 
-    assert re.match('mail True .*goes to "Junk". Not watched yet', health())
+    assert re.match('True .*goes to "Junk". Not watched yet', health())
     mailbox.check()
-    assert re.match("mail True .*Last watched", health())
+    assert re.match("True .*Last watched", health())
     mailbox.add(spam())
     mailbox.proxy.spoil("UID MOVE", "NO Not today")
     mailbox.watch()
-    assert re.match("mail False .*Not today", health())
+    assert re.match("False .*Not today", health())
     mailbox.configure(port=free_port())
-    assert re.match("mail False Cannot connect", health())
+    assert re.match("False Cannot connect", health())

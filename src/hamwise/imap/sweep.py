@@ -1,0 +1,83 @@
+"""Clean the inbox that is already there, and take that back."""
+
+from collections import Counter
+
+from hamwise.filter import deliver, read
+from hamwise.imap.digests import identified
+from hamwise.imap.events import messages
+from hamwise.imap.fetching import fetch_bodies
+from hamwise.imap.folders import INBOX
+from hamwise.imap.server import ANSWERED, DELETED, FLAGGED
+from hamwise.imap.session import Session
+from hamwise.imap.states import after
+from hamwise.store.watch import Copy
+
+_SWEPT_STATES = ("old", "done", "candidate", "assumed")  # the others are being dealt with, or were rescued
+_VALUED = frozenset((ANSWERED, FLAGGED))
+
+
+def sweep(session: Session) -> None:
+    """Judge the mail that lies in the inbox, and ask for its spam to be moved to Junk.
+
+    Mail that the user has stated to be ham, answered or flagged is never moved. Neither is unsure mail.
+    """
+    spam_filter, junk = session.spam_filter, session.folders.junk
+    copies = [copy for copy in session.state.in_folder(INBOX) if copy.state in _SWEPT_STATES]
+    judged = caught = spared = 0
+    for copy, raw, flags in fetch_bodies(session, copies):
+        if DELETED in flags:
+            continue
+        judged += 1
+        if (verdict := spam_filter.classify(reading := read(raw))).label != "spam":
+            continue
+        if (
+            flags & _VALUED
+            or session.spam_filter.labels([reading.id], rank="stated").get(reading.id) == "ham"
+        ):
+            spared += 1
+            continue
+        caught += 1
+        session.tell_verdict(reading, verdict, junk if session.dry_run else "")
+        if not session.dry_run:
+            deliver(spam_filter, reading, source=session.source)  # so that the review page can correct it
+            session.state.save_swept([after(identified(copy, raw), "move_wanted")._replace(target=junk)])
+    line = f"The sweep judged {messages(judged)} in the inbox, and found {caught:,} spam to move."
+    if spared:
+        line += f" It leaves {spared:,} more that you have answered, flagged or called ham."
+    if refused := sum(map(session.retries.is_waiting, copies)):
+        line += f" It could not fetch {messages(refused)}: sweep again later."
+    session.tell("note", line)
+
+
+def undo_sweep(session: Session) -> None:
+    """Ask for all swept mail that is still in Junk to be moved back. That is no lesson.
+
+    Mail that the user has since stated to be spam stays in Junk.
+    """
+    state, swept = session.state, Counter(session.state.swept())
+    stated = session.spam_filter.labels([id for _, id in swept], rank="stated")
+    known = {message: state.with_key(*message) for message in swept if stated.get(message[1]) != "spam"}
+    in_junk = session.server.present(
+        copy
+        for copies in known.values()
+        for copy in copies
+        if session.folders.side(copy.folder) == "junk" and copy.state != "moving"
+    )
+    returning: list[Copy] = []
+    for message, copies in known.items():
+        returning += [copy for copy in copies if copy in in_junk][: swept[message]]
+    if session.dry_run:
+        session.tell("note", f"Would move {messages(len(returning))} back to the inbox.")
+    else:
+        # Swept mail that has not reached Junk yet stays in the inbox. Mail in mid-move stays on the list.
+        unmoved = [c for copies in known.values() for c in copies if (c.folder, c.state) == (INBOX, "due")]
+        unseen = {copy.key for copy in (*state.in_state("new"), *state.in_state("moving"))}
+        state.save_unswept(
+            [
+                *(after(copy, "left_in_place") for copy in unmoved),
+                *(after(copy, "move_wanted")._replace(target=INBOX) for copy in returning),
+            ],
+            [id for key, id in swept if key not in unseen],
+        )
+        line = f"Of {messages(swept.total())} swept, {len(returning):,} can go back to the inbox."
+        session.tell("note", line if swept else "No sweep has moved any mail.")
