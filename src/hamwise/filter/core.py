@@ -4,11 +4,12 @@ import copy
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from typing import Self, TypeVar
 
 from hamwise.engines.chain import probability
 from hamwise.engines.cutoffs import MIN_LESSONS
-from hamwise.errors import InputError
+from hamwise.errors import InputError, StoreError
 from hamwise.filter.correspondents.sparing import spare
 from hamwise.filter.judging import Judge
 from hamwise.filter.reading import Message, read
@@ -159,6 +160,7 @@ class Filter:
         teaching = self._teaching(origin, note)
         teaching.learn_all(lesson_of(read(message), label, rank) for message, label in messages)
         self.refits.after_teaching(self.model, teaching, self.on_refit)
+        self._share()
         return teaching.change
 
     def forget(self, message: Message, *, note: str = "forget", origin: Origin = "library") -> Change:
@@ -265,7 +267,17 @@ class Filter:
 
     def _refitted(self, change: Change) -> Change:
         self.refits.after_change(self.model, change, self.on_refit)
+        self._share()
         return change
+
+    def _share(self) -> None:
+        """Let the site's shared lessons follow a change. If that fails, the next change makes up for it."""
+        if self.model != SITE or self.settings.users.share_reports:
+            from hamwise.filter.sharing.reconcile import reconcile
+
+            with suppress(StoreError):
+                if reconcile(self.store, self.settings, self.model):
+                    self.refits.after_change(SITE, Change(), self.on_refit, unless_under_way=True)
 
 
 def _several(items: Iterable[Item]) -> Iterable[Item]:
