@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from hamwise.mail.addresses import address_of, addresses
 from hamwise.mail.header import Header, split_message
-from hamwise.mail.message_ids import own_id
+from hamwise.mail.message_ids import own_id, referenced_ids
 
 MAX_RECIPIENTS = 100  # that are remembered of one message; a judgement
 
@@ -38,6 +38,7 @@ class Letter(NamedTuple):
     id: str  # a digest, or "" if it has none
     recipients: tuple[str, ...]  # without the writer's own addresses
     time: float | None  # from its Date field
+    answers: str  # the digest of the id of the message that it answers, or ""
 
 
 def read_letter(raw: bytes, envelope: Iterable[str] = ()) -> Letter | None:
@@ -53,7 +54,8 @@ def read_letter(raw: bytes, envelope: Iterable[str] = ()) -> Letter | None:
     recipients = tuple(address for address in dict.fromkeys(named) if address not in own)
     if any(re.fullmatch(_LIST_ADDRESS, address) for address in recipients):
         return None
-    return Letter(own_id(header), recipients[:MAX_RECIPIENTS], _date(header))
+    answers = next(reversed(referenced_ids(header)), "")
+    return Letter(own_id(header), recipients[:MAX_RECIPIENTS], _date(header), answers)
 
 
 def _is_automatic(header: Header) -> bool:

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from hamwise.errors import InputError, cause_of
 from hamwise.filter import Filter
-from hamwise.filter.correspondents.recording import record_letters
+from hamwise.filter.correspondents.recording import learn_answered, record_letters
 from hamwise.limits import MAX_HEADER_BYTES
 from hamwise.mail.outgoing import MAX_RECIPIENTS, read_letter
 from hamwise.values import SITE
@@ -59,7 +59,11 @@ class Recorder:
             sent_as = SITE
             with suppress(InputError):
                 sent_as = self._filter.for_user(mail.sender).user
-            if letter := read_letter(bytes(mail.header), mail.recipients):
-                record_letters(self._filter.for_user(mail.login), [letter], sent_as=sent_as)
+            writer = self._filter.for_user(mail.login)
+            letter = read_letter(bytes(mail.header), mail.recipients)
+            if not (letter and record_letters(writer, [letter], sent_as=sent_as)):
+                return
+            if writer.settings.users.share_reports:
+                learn_answered(writer, letter)
         except Exception as error:
             log.warning("A sent message was not recorded: %s", cause_of(error))

@@ -66,6 +66,9 @@ class Row(NamedTuple):
     from_fields: bytes
     tokens: bytes
     unseen: str
+    message_id: str
+    refs: str
+    list_address: str
 
 
 def to_row(reading: Reading, verdict: Verdict, user: str, source: str, doubt: float, version: int) -> Row:
@@ -79,6 +82,9 @@ def to_row(reading: Reading, verdict: Verdict, user: str, source: str, doubt: fl
         from_fields=BETWEEN_FIELDS.join(reading.from_fields),
         tokens=pack(reading.groups),
         unseen=_storable(" ".join(reading.unseen)),
+        message_id=reading.message_id,
+        refs=" ".join(reading.references),
+        list_address=reading.list_address,
     )
 
 

@@ -69,15 +69,28 @@ class Recent:
         table = "messages m INDEXED BY sqlite_autoindex_messages_1"
         return self._select(table, "id IN carray(?)", ids) if ids else []
 
+    def with_message_id(self, digest: str) -> Entry | None:
+        """Find the newest message whose Message-ID has this digest. It goes through a user's recent mail."""
+        return next(
+            iter(self._select("messages m", "message_id = ? ORDER BY time DESC LIMIT 1", digest)), None
+        )
+
+    def mailing_lists(self, addresses: list[str]) -> set[str]:
+        """Return those of these addresses that anyone's recent mail, spam apart, names as its list's."""
+        where = "list_address <> '' AND list_address IN carray(?) AND label <> 'spam'"
+        rows = self._sql.rows(f"SELECT DISTINCT list_address FROM messages WHERE {where}", addresses)
+        return {address for (address,) in rows}
+
     def reading(self, entry: Entry) -> Reading:
         """Restore enough of a message to judge it again or to learn it."""
-        statement = "SELECT tokens, unseen, authentication, from_fields FROM messages WHERE seq = ?"
-        [(tokens, unseen, *fields)] = self._sql.rows(statement, entry.seq)
+        statement = "SELECT tokens, unseen, refs, authentication, from_fields FROM messages WHERE seq = ?"
+        [(tokens, unseen, references, *fields)] = self._sql.rows(statement, entry.seq)
         senders = tuple(entry.senders.split("\n")) if entry.senders else ()
         authentication, from_fields = (tuple(raw.split(BETWEEN_FIELDS)) if raw else () for raw in fields)
         reading = Reading(entry.id, unpack(tokens), senders, entry.subject, authentication, from_fields)
         return reading._replace(
             unseen=tuple(unseen.split()),
+            references=tuple(references.split()),
             sender_name=entry.name or "",
             tokenizer_version=entry.tokenizer_version,
             delivered_as=entry.label,

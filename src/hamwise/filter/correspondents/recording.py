@@ -1,12 +1,16 @@
 """Add sent mail to the record of correspondents, for the milter, the watcher and `train`."""
 
 import math
+import os
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 
+from hamwise.errors import StoreError
 from hamwise.filter.core import Filter
 from hamwise.mail.outgoing import Letter, read_letter
 from hamwise.store import correspondents
 from hamwise.store.correspondents import Correspondent
+from hamwise.store.recent import Recent
 from hamwise.values import SITE, Label, Reading
 
 
@@ -57,7 +61,7 @@ def record_letters(
     settings, user = spam_filter.settings.correspondents, spam_filter.user
     if not (settings.enabled and letters):
         return 0
-    lists = {*lists}
+    lists = {*lists, *_recent_lists(spam_filter, letters)}
     letters = [letter for letter in letters if lists.isdisjoint(letter.recipients)]
     with spam_filter.store.writing(user) as sql:
         if sent_as and (sent_as == user or correspondents.is_user(sql, sent_as)):
@@ -70,3 +74,28 @@ def record_letters(
         )
         correspondents.put(sql, user, entries, settings.max_entries)
     return len(letters)
+
+
+def learn_answered(spam_filter: Filter, letter: Letter) -> None:
+    """Learn as ham the message that a letter answers, if the user's history has it.
+
+    An answer shows that a person wanted the message, whatever the filter made of it. This is the site's
+    steadiest supply of ham. A message that was junked is left alone, as is one that is only being forwarded.
+    """
+    if not (letter.answers and spam_filter.user and os.path.exists(spam_filter.history.path)):
+        return
+    with spam_filter.history.using() as sql:
+        recent = Recent(sql, spam_filter.user)
+        entry = recent.with_message_id(letter.answers)
+        reading = recent.reading(entry) if entry and entry.label != "spam" else None
+    if reading and set(reading.senders) & set(letter.recipients):
+        spam_filter.learn(reading, "ham", rank="filed", note="answered")
+
+
+def _recent_lists(spam_filter: Filter, letters: list[Letter]) -> set[str]:
+    """Find the mailing lists among the recipients. Whoever posts to a list has usually had mail from it."""
+    recipients = list({address for letter in letters for address in letter.recipients})
+    if recipients and os.path.exists(spam_filter.history.path):
+        with suppress(StoreError), spam_filter.history.using() as sql:
+            return Recent(sql, SITE).mailing_lists(recipients)
+    return set()

@@ -98,7 +98,8 @@ class _Step:
         gone = reports.outdated(sql, user, layer.id, _STEP)
         reports.delete(sql, gone)
         new = self._add_new(layer)
-        changed, is_done = [], max(len(gone), len(new)) < _STEP
+        changed: list[Report] = []
+        is_done = max(len(gone), len(new)) < _STEP
         if is_done:
             changed, is_done = self._offer(layer, reporter)
         self.settle({report.sender for report in (*gone, *new, *changed)})
