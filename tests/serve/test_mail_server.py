@@ -11,7 +11,7 @@ from support.mail import clear_ham, clear_spam, message, numbered
 from support.postfix import crlf
 from support.programs import eventually, free_port
 from support.service import SNIPPETS, Service, need_root, open_folder, snippet, stamps, started
-from support.web import remembered
+from support.web import remembered, running
 
 import hamwise
 from hamwise.filter import read
@@ -75,6 +75,22 @@ def test_dragging_out_of_junk_teaches_ham_and_the_next_copy_stays_out(site, less
     site.dovecot.awaited("bob@example.org")
     assert len(site.dovecot.messages("bea@example.org", "INBOX")) == 1
     assert len(site.dovecot.messages("bob@example.org", "Junk")) == 1
+
+
+def test_a_dragged_folder_is_one_entry_of_the_ledger_and_is_undone_there(site, lessons):
+    user = "lou@example.org"
+    for number in range(4):
+        site.postfix.send(numbered(clear_ham(), 700 + number), user)
+    site.dovecot.awaited(user, 4)
+    site.dovecot.move_all(user, "INBOX", "Junk")
+    with running(site.home) as pages:
+        person = pages.person(user)
+        eventually(lambda: person.get("/overview").totals["missed"] == 4)
+        shown = person.get("/ledger")
+        assert shown.subjects == [read(clear_ham()).subject] * 4
+        notice = person.submit(*shown.form("Undo batches 1 to 4")).notice
+        assert notice.startswith("Batches 1 to 4 are undone: 4 messages are no longer learned.")
+        assert (lessons(user), person.get("/overview").totals["corrections"]) == ((0, 0), 0)
 
 
 def test_dragging_into_junk_teaches_spam_and_dragging_back_corrects_it(site, lessons):

@@ -143,7 +143,8 @@ def describe(token: str) -> Description:
         return Description("words", f"the word “{token}”")
     prefixes = [token[: at + 1] for at, character in enumerate(token) if character == ":"]
     for key in (token, *reversed(prefixes)):
-        if key in _TABLE:
+        # After a bare `link:` comes a site's name. Anything else is a kind that the table lacks.
+        if key in _TABLE and (key != "link:" or "." in token):
             topic, text = _TABLE[key]
             return Description(topic, _filled(text, key, token.removeprefix(key)))
     # A new token of a known family, such as `link:...`, still belongs to that family's topic.

@@ -17,7 +17,7 @@ from hamwise.serve.web.inputs import cookie_name, filter_of
 from hamwise.values import Change, Label, opposite
 
 _SUBJECT_CHARS = 60
-_MAX_COOKIE_CHARS = 3500  # browsers drop a cookie of over 4,096 bytes
+_MAX_COOKIE_CHARS = 1500  # nginx allows 4 KiB for all the headers of an answer
 _SECONDS = 60  # for the browser to follow the redirect
 _WATCHER = " The watcher will file the message to match."
 

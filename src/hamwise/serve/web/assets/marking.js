@@ -165,13 +165,15 @@ document.addEventListener("submit", (event) => {
 
 // Back, reload and closing the tab cannot wait. The rest of the queue is sent at once, in no sure order,
 // so the browser asks first if the order matters.
+function sendTheRest() {
+  for (const mark of queue.splice(1)) if (mark.url) save(mark).catch((error) => say(error.message, 30));
+}
 addEventListener("beforeunload", (event) => {
   const urls = queue.map(({ url }) => url);
   if (queue.length > 1 && (urls.includes(undefined) || new Set(urls).size < urls.length)) event.preventDefault();
+  else sendTheRest();
 });
-addEventListener("pagehide", () => {
-  for (const mark of queue.splice(1)) if (mark.url) post(mark).catch(() => {});
-});
+addEventListener("pagehide", sendTheRest); // phones may skip `beforeunload`
 
 history.scrollRestoration = rows().length ? "manual" : "auto"; // on a list, the selection decides
 restoreSelection();
