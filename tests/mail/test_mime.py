@@ -142,3 +142,13 @@ def test_a_rare_missing_or_impossible_charset_gives_the_words(text, codec, label
 
 def test_one_bad_byte_does_not_overturn_a_label():
     assert words(part("привет мир ".encode() + b"\xff")) >= {"привет", "мир"}
+
+
+@pytest.mark.parametrize(("label", "data"), [(b"utf-7", b"+2AA-"), (b"iso-2022-jp-2", b"=1B.J=1BNa")])
+def test_a_subject_can_be_stored_whatever_its_charset_spells(label, data):
+    assert (
+        parse(b"Subject: =?%s?q?hello_%s?=\n\n" % (label, data))
+        .header.subject()
+        .encode()
+        .startswith(b"hello")
+    )

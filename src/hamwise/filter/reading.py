@@ -62,7 +62,9 @@ def read(message: Message) -> Reading:
 
 def _senders(header: Header, charset: str) -> list[Address]:
     """Return everyone in every From field. Of too many, keep the first and last, which programs show."""
-    found = [sender for field in header.every(b"from") for sender in addresses(field, charset)]
+    fields = header.every(b"from")
+    del fields[_MAX_SENDERS // 2 : -_MAX_SENDERS // 2]
+    found = [sender for field in fields for sender in addresses(field, charset)]
     del found[_MAX_SENDERS // 2 : -_MAX_SENDERS // 2]
     return found
 

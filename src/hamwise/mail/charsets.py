@@ -12,7 +12,8 @@ _MAIL_ONLY = {
     **dict.fromkeys(("hz-gb-2312", "hz"), "hz"),
     **dict.fromkeys(("cp949", "uhc"), "cp949"),
     **{f"{maker}{page}": f"cp{page}" for maker in ("cp", "ibm") for page in (437, 850, 852, 932, 936, 950)},
-    **{name: name for name in ("utf-32", "utf-32be", "utf-32le", "iso-2022-jp-2", "johab", "maccyrillic")},
+    **{name: name for name in ("utf-32", "utf-32be", "utf-32le", "johab", "maccyrillic")},
+    "iso-2022-jp-2": "iso2022_jp_1",  # Python's codec of that name raises on some escape sequences
 }
 _SINGLE_BYTE = ("windows-", "iso-8859-", "koi8-")  # any bytes fit these labels, even UTF-8
 _SAMPLE_BYTES = 64 * 1024  # given to the detector; a judgement
@@ -23,6 +24,8 @@ def decode(data: bytes, label: str) -> str:
     """Decode text that came with this charset label, which may be "" or wrong."""
     encoding = _encoding(label)
     text: str = webencodings.decode(data, encoding)[0]
+    if encoding.name == "utf-7":  # it can spell half of a surrogate pair, which cannot be stored or printed
+        text = text.encode(errors="replace").decode()
     impossible = _is_impossible(data, label, text)
     if impossible or (not data.isascii() and encoding.name.startswith(_SINGLE_BYTE)):
         import cchardet
