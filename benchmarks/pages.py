@@ -19,6 +19,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from datetime import date
 from pathlib import Path
 
 import hamwise
@@ -38,6 +39,7 @@ SAMPLE = Path(hamwise.__file__).parent / "sample"
 PAGES = {
     "most doubtful": "/",
     "newest": "/?order=newest",
+    "junked today": f"/?verdict=spam&day={date.today()}",
     "halfway down": "/?order=newest&at={time}&after={seq}",
     "next page": "{next}",
     "search, common word": "/?q=example",
