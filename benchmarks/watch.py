@@ -1,4 +1,4 @@
-"""What an arrival and a restart cost `hamwise watch` with a large inbox, and with a small one.
+"""What `hamwise watch` costs: an idle day, and an arrival and a restart with a large and a small inbox.
 
 It starts the tests' Dovecot, so it needs root and the development dependencies.
 """
@@ -25,13 +25,17 @@ import hamwise
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from support import imap_server
+from support import mail as made_up
 from support.imap_account import Mailbox
+from support.imap_account import spam as made_up_spam
+from support.imap_clock import SERVERS, add_folders, idle_commands
 from support.imap_proxy import proxy_for
 from support.programs import eventually
 
 SMALL, LARGE = 200, 20_000
 ARRIVALS = 30
 LESSONS = 1000
+FOLDERS, DAY = 20, 86_400
 
 
 class Cost(NamedTuple):
@@ -116,13 +120,43 @@ def measure(mailboxes: list[Mailbox], spam: list[bytes]) -> None:
     row("The first run: MB received", *(f"{received / 1e6:.1f}" for _, _, received in first_runs), "", "")
 
 
+def idle_days(scratch: Path) -> None:
+    """With the default settings. The day's waits are skipped, but the wait for new spam is real."""
+    heading(
+        f"An idle account with {FOLDERS} folders, and", "Commands a day", "Target", "Seconds to file new spam"
+    )
+    for name, capabilities in SERVERS.items():
+        offered = f"imap_capability = IMAP4rev1 MULTIAPPEND {capabilities}\n" if capabilities else ""
+        with imap_server.running(offered) as server, proxy_for(server) as proxy:
+            mailbox = Mailbox(server, made_up.train(scratch / name))
+            mailbox.proxy = proxy
+            with mailbox.client:
+                mailbox.configure(port=proxy.port)
+                add_folders(mailbox, FOLDERS)
+                mailbox.check()
+                commands = len(idle_commands(mailbox, DAY))
+                with mailbox.watching():
+                    time.sleep(1)  # so that it has just begun to wait, which is the worst case for polling
+                    mailbox.add(made_up_spam())
+                    began = time.perf_counter()
+                    while not mailbox.said("moved") and time.perf_counter() < began + 600:
+                        time.sleep(0.01)
+                    seconds = time.perf_counter() - began
+        row(name, f"{commands:,}", "under 5,000", f"{seconds:.1f}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path, help="a folder of corpora, with `spamassassin/index`")
     parser.add_argument("--messages", type=int, default=LARGE, help="in the large inbox")
+    parser.add_argument("--idle", action="store_true", help="measure only the idle day")
     args = parser.parse_args()
     if os.geteuid() or not shutil.which("dovecot", path=f"{os.environ['PATH']}:/usr/sbin"):
         parser.error("it needs root, and Debian's dovecot-imapd.")
+    with tempfile.TemporaryDirectory() as folder:
+        idle_days(Path(folder))
+    if args.idle:
+        return
     if not (args.corpora / "spamassassin/index").is_file():
         parser.error(f"{args.corpora} has no spamassassin/index. See docs/benchmarks.md.")
     mail: dict[str, list[bytes]] = {"ham": [], "spam": []}

@@ -11,6 +11,7 @@ from support.imap_server import PASSWORD
 from support.programs import need
 from support.service import snippet
 
+from hamwise.filter import read
 from hamwise.settings import load_settings
 
 
@@ -119,3 +120,15 @@ def test_systemd_accepts_the_unit(tmp_path):
     unit.write_text(snippet(unit.name, {"%h/.local/bin/hamwise": " ".join(mail.HAMWISE)}))
     result = subprocess.run([need("systemd-analyze"), "verify", unit], capture_output=True, check=False)
     assert (result.returncode, unit.name.encode() in result.stderr) == (0, False)
+
+
+def test_a_log_gets_no_senders_or_subjects(mailbox_on):
+    mailbox = mailbox_on()
+    old = mailbox.add(spam())
+    first = mail.run(mailbox.home, "watch", "--once")
+    new = mailbox.add(spam(), ham())
+    second = mail.run(mailbox.home, "watch", "--once")
+    logged = (first.stdout + first.stderr + second.stdout + second.stderr).decode()
+    assert (read(old).id in logged, read(new).id in logged) == (True, True)
+    for reading in (read(new), read(ham())):
+        assert (reading.subject in logged, reading.senders[0] in logged) == (False, False)

@@ -282,6 +282,14 @@ def test_renaming_junk_teaches_nothing_but_a_rescue_before_it_does(mailbox, recr
     assert (mailbox.lesson(rescued), mailbox.lessons()) == (HAM, (40, 41))
 
 
+def test_filing_mail_from_a_renamed_junk_teaches_nothing(mailbox):
+    junked(mailbox)
+    mailbox.rename("Junk", "Old stuff")
+    mailbox.drag("Old stuff", "Archive")
+    mailbox.check()
+    assert mailbox.batches() == 0
+
+
 def test_moving_a_whole_folder_under_junk_teaches_nothing(mailbox):
     mailbox.add(ham())
     mailbox.check()

@@ -6,11 +6,14 @@ import subprocess
 import pytest
 from support import mail
 from support.imap_account import fresh, ham, spam
+from support.imap_clock import SERVERS, add_folders, idle_commands
 from support.imap_server import PASSWORD
 from support.programs import eventually, free_port
 
-from hamwise.filter import core
-from hamwise.imap import fetching, folder_scan, login, server
+import hamwise
+from hamwise.filter import core, read
+from hamwise.imap import fetching, folder_scan, login, sent_mail, server
+from hamwise.review.messages import request_move
 from hamwise.store.watch import WatchState
 
 pytestmark = pytest.mark.usefixtures("short_pauses")
@@ -204,3 +207,37 @@ def test_health_tells_of_the_login_and_of_the_last_run(mailbox_on):
     assert re.match("False .*Not today", health())
     mailbox.configure(port=free_port())
     assert re.match("False Cannot connect", health())
+
+
+@pytest.mark.parametrize("capabilities", SERVERS.values(), ids=SERVERS)
+def test_an_idle_account_with_20_folders_sends_under_5000_commands_a_day(mailbox_on, capabilities):
+    mailbox = mailbox_on(capabilities)
+    add_folders(mailbox, 20)
+    mailbox.check()
+    mailbox.proxy.reset()
+    mailbox.check()
+    starting = len(mailbox.proxy.commands)
+    assert 1000 < 12 * (len(idle_commands(mailbox, 2 * 3600 + 1)) - starting) < 5000
+
+
+def test_a_correction_on_the_review_page_does_not_wait_for_the_next_check(mailbox):
+    mailbox.configure(poll_seconds=600)
+    raw = mailbox.add(ham())
+    with mailbox.watching(), hamwise.open(mailbox.home) as spam_filter:
+        request_move(spam_filter, "mail", read(raw).id, "spam")
+        eventually(lambda: mailbox.held("Junk") == [raw])
+
+
+def test_each_sent_message_is_recorded_once_from_the_first_run_on(mailbox_on, monkeypatch):
+    recorded = []
+    monkeypatch.setattr(sent_mail, "record_sent", lambda _, headers: recorded.extend(headers))
+    mailbox = mailbox_on(folders=["Junk", "Sent", "Drafts"])
+    old, new = (mailbox.add(ham(), folder="Sent"), ham())
+    mailbox.add(ham(), folder="Drafts")
+    mailbox.check()
+    mailbox.add(new, folder="Sent")
+    mailbox.proxy.spoil(r"UID FETCH .*BODY.PEEK\[HEADER\]", "NO Not today")
+    assert not mailbox.watch()
+    mailbox.check()
+    mailbox.check()
+    assert recorded == [raw[: raw.index(b"\r\n\r\n") + 4] for raw in (old, new)]

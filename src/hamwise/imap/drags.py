@@ -44,6 +44,8 @@ def find_meanings(
         emptied_at = origin and _emptied_at(copy, origin, cursors, reappeared)
         if not origin or _is_own_delivery(copy, marks, origin, emptied_at):
             meanings[_meaning_of_delivery(copy, marks)].append(copy)
+        elif copy.folder != INBOX and copy.side == "kept" and _has_lost_folder(session, origin, cursors):
+            meanings["nothing"].append(copy)  # Junk may have been renamed first, to an ordinary folder
         else:
             meanings[_meaning_of_move(copy, marks, origin, emptied_at)].append(copy)
     if _is_emptied_into_trash(session, meanings["ham"]):
@@ -93,6 +95,12 @@ def _is_own_delivery(copy: Copy, marks: Marks, origin: Origin, emptied_at: float
     is_fresh = abs(copy.time - copy.arrived) < _FRESH_SECONDS
     lacks_keyword = FILED.lower() in origin.present[origin.copy]  # which a copy would have kept
     return is_fresh and (origin.copy.side == "kept" or lacks_keyword or has_waited_enough(copy))
+
+
+def _has_lost_folder(session: Session, origin: Origin, cursors: Mapping[str, Cursor]) -> bool:
+    """Return whether the original's folder has gone, or has been replaced by another of its name."""
+    folder, cursor = origin.copy.folder, cursors.get(origin.copy.folder)
+    return not (session.folders.is_watched(folder) and cursor and cursor.validity == origin.copy.validity)
 
 
 def _emptied_at(
