@@ -16,22 +16,28 @@ from hamwise.values import Label, Reading
 
 
 class _Place(NamedTuple):
-    """Identities are digests, so they break ties without regard to label or folder."""
+    """A message's place in the order. Ties go by its id, a hash that says nothing of label or folder."""
 
     arrived: int | None
     id: str
-    offset: int  # in the spool
+    offset: int  # of its tokens in the temporary file
     label: Label
 
 
 class Timeline(NamedTuple):
+    """The messages in order, how many there are, and how many of them have no date."""
+
     messages: Iterator[tuple[Reading, Case]]
     total: int
     undated: int
 
 
 def arrival_time(raw: bytes | Text) -> int | None:
-    """By the topmost Received field with a date, which the user's own server wrote. Spam lies in Date."""
+    """Return when a message arrived, in seconds since 1970, or None if it has no date.
+
+    The topmost Received field with a date counts, since the user's own server wrote it. The Date field is the
+    last resort, as spam often forges it.
+    """
     if isinstance(raw, Text):
         return None
     header = split_message(raw, 0, len(raw))[0]
@@ -44,7 +50,7 @@ def arrival_time(raw: bytes | Text) -> int | None:
 
 @contextmanager
 def in_date_order(messages: Iterable[tuple[bytes | Text, Case]]) -> Iterator[Timeline]:
-    """The tokens wait their turn in a file that has no name, so memory holds no mail."""
+    """Read the messages and sort them by arrival. Their tokens wait in a temporary file, not in memory."""
     with tempfile.TemporaryFile(prefix="hamwise-") as spool:
         places = []
         for reading, (case, arrived) in read_all((raw, (case, arrival_time(raw))) for raw, case in messages):
@@ -63,7 +69,7 @@ def in_date_order(messages: Iterable[tuple[bytes | Text, Case]]) -> Iterator[Tim
 
 
 def _interleaved(*runs: list[_Place]) -> list[_Place]:
-    """Each run keeps its order, and is spread evenly over the whole."""
+    """Merge the lists so that each keeps its order and is spread evenly over the result."""
     spread = [((at + 0.5) / len(run), place) for run in runs for at, place in enumerate(run)]
     return [place for _, place in sorted(spread, key=lambda pair: pair[0])]
 

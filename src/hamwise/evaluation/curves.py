@@ -1,4 +1,4 @@
-"""The points of the report's plots."""
+"""Compute the points of the report's plots."""
 
 from bisect import bisect, bisect_left
 from collections.abc import Sequence
@@ -10,8 +10,9 @@ from hamwise.values import Label
 
 Scores = Sequence[tuple[Label, float]]
 
-_CHECKPOINTS = 25  # on the learning curve; each costs a sort
-_CALIBRATION_EDGES = (0.01, 0.05, 0.2, 0.5, 0.8, 0.95, 0.99)  # narrow at the ends, where most mail is
+_CHECKPOINTS = 25  # points on the learning curve; a judgement, as each costs a sort
+# The bounds of the calibration plot's bands. They are narrow at the ends, where most mail is.
+_CALIBRATION_EDGES = (0.01, 0.05, 0.2, 0.5, 0.8, 0.95, 0.99)
 
 
 class Band(NamedTuple):
@@ -22,13 +23,13 @@ class Band(NamedTuple):
 
 
 def by_label(scores: Scores) -> tuple[list[float], list[float]]:
-    """Those of spam, and those of ham."""
+    """Return the scores of the spam, and the scores of the ham."""
     spam, ham = ([score for label, score in scores if label == wanted] for wanted in ("spam", "ham"))
     return spam, ham
 
 
 def roc(scores: Scores) -> list[tuple[float, float]]:
-    """The shares of ham lost and of spam caught, as the cut-off falls through every score."""
+    """Return the ROC curve: the shares of ham lost and of spam caught, with each score as the cut-off."""
     spam, ham = map(sorted, by_label(scores))
     return [(0.0, 0.0)] + [
         (1 - bisect_left(ham, cutoff) / len(ham), 1 - bisect_left(spam, cutoff) / len(spam))
@@ -37,12 +38,13 @@ def roc(scores: Scores) -> list[tuple[float, float]]:
 
 
 def learning(scores: Scores) -> list[tuple[int, float]]:
-    """1-ROCA over the first so many messages, from where both labels have been seen."""
+    """Return the learning curve: 1-ROCA over the first N messages, once both labels have been seen."""
     ends = sorted({len(scores) * step // _CHECKPOINTS for step in range(1, _CHECKPOINTS + 1)})
     return [(end, one_minus_roca(*groups)) for end in ends if all(groups := by_label(scores[:end]))]
 
 
 def calibration(scores: Scores) -> list[Band]:
+    """Group the messages by their probability of spam, and count the spam in each group."""
     bands: dict[int, list[tuple[float, bool]]] = {}
     for label, log_odds in scores:
         promised = probability(log_odds)

@@ -1,4 +1,4 @@
-"""An index in the style of TREC's spam track: a label and a path on each line."""
+"""Read an index in the style of TREC's spam track: a label and a path on each line."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -15,12 +15,12 @@ from hamwise.text import Text
 from hamwise.values import LABELS, Reading
 
 MAX_INDEX_CHARS = 64 * MIB  # a million lines; TREC's largest index has 92,000
-_MAX_QUOTED = 200  # characters of a bad line
+_MAX_QUOTED = 200  # characters of a bad line that an error shows
 _SPELLINGS = {word: label for label in LABELS for word in (label, label.capitalize())}
 
 
 def read_index(path: str) -> list[Case]:
-    """Every line is checked here, so that a bad one does not end a long replay."""
+    """Return the messages that an index lists. All lines are checked now, and not during a long replay."""
     try:
         with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
             text = file.read(MAX_INDEX_CHARS + 1)
@@ -77,7 +77,7 @@ def _one_text(path: str) -> Text:
 
 
 def _one_message(path: str) -> bytes:
-    """As `classify` reads the file. If that is not exactly one message, its bytes are taken for one."""
+    """Read a file as `classify` does. If that does not give exactly one message, return its bytes."""
     with suppress(InputError):
         match list(islice(mailboxes.read([path]), 2)):
             case [mailboxes.Entry(raw=raw)]:

@@ -12,13 +12,15 @@ _Z = NormalDist().inv_cdf(0.975)
 
 
 class Estimate(NamedTuple):
+    """A share, and the ends of its 95% confidence interval."""
+
     share: float
     low: float
     high: float
 
 
 class Rate(NamedTuple):
-    """So many messages, of so many."""
+    """A number of messages out of a total."""
 
     number: int
     total: int
@@ -29,24 +31,32 @@ class Rate(NamedTuple):
 
 
 def one_minus_roca(spam: Sequence[float], ham: Sequence[float]) -> float:
-    """The share of (spam, ham) pairs whose scores are the wrong way round. A tie counts half."""
+    """Return the share of (spam, ham) pairs whose scores are the wrong way round. A tie counts half.
+
+    Args:
+        spam: The scores of the spam. A higher score means more like spam.
+        ham: The scores of the ham.
+    """
     return fmean(_shares_below(ham, spam))
 
 
 def one_minus_roca_estimate(spam: Sequence[float], ham: Sequence[float]) -> Estimate:
-    """With DeLong's variance. The interval is made on the logit scale, where small errors are not skewed."""
+    """Return 1-ROCA with its confidence interval, from DeLong's variance.
+
+    The interval is computed on the logit scale, so that it stays above zero when the share is small.
+    """
     by_ham, by_spam = _shares_below(ham, spam), _shares_below(spam, ham)
     share = fmean(by_ham)
     variance = _variance_of_mean(by_ham) + _variance_of_mean(by_spam)
     if not variance:
-        # A flawless run on a few messages is no certainty. This many of the pairs are independent.
+        # With no errors the variance is zero, which would claim certainty. Count the independent pairs.
         return _wilson(share, min(len(spam), len(ham)))
     centre, reach = -log_r0(share), _Z * math.sqrt(variance) / (share * (1 - share))
     return Estimate(share, probability(centre - reach), probability(centre + reach))
 
 
 def _shares_below(scores: Sequence[float], others: Sequence[float]) -> list[float]:
-    """For each score, the share of the others that lie below it."""
+    """Return, for each score, the share of `others` that lie below it. A tie counts half."""
     ranked = sorted(others)
     return [(bisect_left(ranked, at) + bisect_right(ranked, at)) / (2 * len(ranked)) for at in scores]
 
@@ -59,6 +69,7 @@ def _variance_of_mean(values: list[float]) -> float:
 
 
 def _wilson(share: float, trials: int) -> Estimate:
+    """Return a share with Wilson's score interval."""
     pull = _Z * _Z / trials
     centre = (share + pull / 2) / (1 + pull)
     reach = math.sqrt(pull * (share * (1 - share) + pull / 4)) / (1 + pull)

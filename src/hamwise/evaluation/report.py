@@ -1,4 +1,4 @@
-"""The results as one HTML page that needs no other file and runs no script."""
+"""Write the results as one HTML page that needs no other file and runs no script."""
 
 from base64 import b64encode
 from collections.abc import Sequence
@@ -18,6 +18,7 @@ except ImportError as error:
 
 
 def page(results: Sequence[Result], settings: Settings) -> str:
+    """Return the HTML of the report, with its plots embedded."""
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("hamwise.evaluation", ""),
         autoescape=True,

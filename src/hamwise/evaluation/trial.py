@@ -1,4 +1,4 @@
-"""Judge, then learn, each message in turn, and keep only what the measures need."""
+"""Run an evaluation: judge each message and then learn it, keeping only what the measures need."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,6 +19,8 @@ class Case(NamedTuple):
 
 
 class Judged(NamedTuple):
+    """A message's true label and its verdicts."""
+
     source: str
     subject: str
     label: Label
@@ -27,6 +29,7 @@ class Judged(NamedTuple):
 
 
 def require_both_labels(labels: Iterable[Label | None], where: str) -> None:
+    """Raise InputError unless there is both spam and ham. `where` names the mail in the error."""
     found = set(labels)
     for label in LABELS:
         if label not in found:
@@ -37,6 +40,7 @@ def require_both_labels(labels: Iterable[Label | None], where: str) -> None:
 def judge_each(
     messages: Iterable[tuple[Reading, Case]], settings: Settings, engines: Sequence[str]
 ) -> Iterator[Judged]:
+    """Replay the messages in order on an empty model, and yield the verdicts on each."""
     waiting: deque[tuple[Reading, Case]] = deque()
 
     def lessons() -> Iterator[tuple[Reading, Label | None]]:

@@ -111,6 +111,8 @@ class Labeller:
             placed = self._by_folder(found.entry, file.folder)
         if found.deleted:
             return placed._replace(label=None, part="deleted", sent=False)
+        if is_mbox and placed.folder.in_imap_cache and found.indexed_as is None:
+            placed = placed._replace(part="no index")  # the user should see that deleted mail may count
         if placed.role not in (None, "kept", "doubtful"):
             return placed  # labels date from the export, and a move to a folder such as Junk came later
         if file.sidecar.endswith(proton.METADATA_SUFFIX):

@@ -21,10 +21,10 @@ SIGNATURE = b"// <!-- <mdb:mork"
 _MAX_VALUE_BYTES = 4096  # a longer value is cut, since any number of rows can refer to it
 
 _VALUE = rb"(?:[^)\\]++|\\.)*+"
-_CELLS = rb"(?:\s++|//[^\n]*+|\(%s\))*+" % _VALUE
+_CELLS = rb"(?:\s++|//[^\r\n]*+|\(%s\))*+" % _VALUE
 _ID = rb"(?P<id>[0-9A-Fa-f]{1,16}+)(?::(?P<scope>\^?\w++))?"
 _ITEM = re.compile(
-    rb"\s++|//[^\n]*+|!\s*+\w++"  # the last moves a row within its table
+    rb"\s++|//[^\r\n]*+|!\s*+\w++"  # the last moves a row within its table
     rb"|<\s*+(?:<(?P<about>%(cells)s)>)?(?P<dictionary>%(cells)s)>"
     rb"|(?P<mark>[-}])"
     rb"|(?:(?P<bracket>[\[{])\s*+(?P<emptied>-)?\s*+)?%(id)s" % {b"cells": _CELLS, b"id": _ID},
@@ -32,7 +32,7 @@ _ITEM = re.compile(
 )
 _REST_OF_ROW = re.compile(rb"\s*+(?:\[%s\])?(%s)\]" % (_CELLS, _CELLS), re.DOTALL)
 _ABOUT_TABLE = re.compile(rb"\s*+\{(?:[^({}]++|\(%s\))*+\}" % _VALUE, re.DOTALL)
-_CELL = re.compile(rb"//[^\n]*+|\(\s*+(\^?[^\s=^()]++)\s*+([=^])(%s)\)" % _VALUE, re.DOTALL)
+_CELL = re.compile(rb"//[^\r\n]*+|\(\s*+(\^?[^\s=^()]++)\s*+([=^])(%s)\)" % _VALUE, re.DOTALL)
 _ESCAPE = re.compile(rb"\\(?:\r\n?|\n\r?)|\\(.)|\$([0-9A-Fa-f]{2})", re.DOTALL)
 _TRANSACTION = re.compile(rb"(\w++)\{@(.*)@\$\$\}\1\}@\s*+", re.DOTALL)
 
