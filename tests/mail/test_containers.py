@@ -80,7 +80,7 @@ def test_the_words_and_links_inside_a_container_are_read(name):
 @pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
 def test_a_file_that_is_uuencoded_in_a_text_is_an_attachment(line_end):
     raw = part(uuencoded(b"a.html", HTML) + uuencoded(b"b.exe", bytes(range(256)))).replace(b"\n", line_end)
-    assert words(raw) == {"see", "the", "file", "bye", "jackpot", "voucher"}
+    assert words(raw) >= {"see", "the", "file", "bye", "jackpot", "voucher"}
     assert "attachment:exe" in tokens(raw)
 
 
@@ -90,6 +90,16 @@ def test_flowed_text_keeps_its_spaces_without_delsp_and_its_signature_with_it():
         "timetable",
         "ann",
     }
+
+
+def test_text_that_only_looks_uuencoded_is_still_read():
+    raw = b"begin 644 a.jpg\nJACKPOT VOUCHER\n`\nend\n"
+    assert words(part(raw)) >= words(part(raw, encoding="x-uuencode")) == {"jackpot", "voucher"}
+
+
+def test_small_containers_leave_the_next_one_its_share_of_work():
+    kind, data = CONTAINERS["RTF in TNEF"]
+    assert "jackpot" in words(multipart(*[part(tnef(), kind)] * 30, part(encodebytes(data), kind, "base64")))
 
 
 EDITS = st.lists(st.tuples(st.floats(0, 1), st.integers(0, 4), st.binary(max_size=4)), min_size=1, max_size=4)

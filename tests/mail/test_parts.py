@@ -55,6 +55,13 @@ HIDING = {
     "an attachment as the HTML alternative": lambda: multipart(
         part(HTML), part(GOOD, "text/html; name=a.html"), kind="alternative"
     ),
+    "HTML with a name": lambda: multipart(part(HTML, "text/html; name=a"), part(GOOD), kind="alternative"),
+    "a message as the last alternative": lambda: multipart(
+        LURE, part(page(GOOD), "message/rfc822"), kind="alternative"
+    ),
+    "a false comment and a long attachment": lambda: multipart(
+        page(b'<a b="<!--">' + HTML), part("x " * 300_000)
+    ),
     "an invitation before the HTML": lambda: multipart(
         part("SUMMARY:jackpot voucher", "text/calendar"), page(GOOD), kind="alternative"
     ),

@@ -41,11 +41,7 @@ def addresses(value: bytes, charset: str = "") -> tuple[Address, ...]:
 
     `charset` is for bytes outside encoded words.
     """
-    found = (_split_short if len(value) <= MAX_FIELD_BYTES else _split)(value, charset)
-    if len(found) == 1 and not found[0].address and "@" in found[0].name:
-        # The sender encoded the whole field, address and all.
-        return _split(found[0].name.encode(errors="replace"), "utf-8")
-    return found
+    return (_cached_addresses if len(value) <= MAX_FIELD_BYTES else _addresses)(value, charset)
 
 
 def sole_address(value: bytes) -> str:
@@ -87,7 +83,19 @@ def covering(sender: str) -> list[str]:
     return list(filter(None, [address_of(sender), *domains]))
 
 
+def _addresses(value: bytes, charset: str) -> tuple[Address, ...]:
+    found = _split(value, charset)
+    if len(found) == 1 and not found[0].address and "@" in found[0].name:
+        # The sender encoded the whole field, address and all.
+        return _split(found[0].name.encode(errors="replace"), "utf-8")
+    return found
+
+
+_cached_addresses = lru_cache(maxsize=512)(_addresses)
+
+
 def _split(value: bytes, charset: str) -> tuple[Address, ...]:
+    """Split a field at its commas. Words without an address, as in `Lee, Kim <k@x>`, join the next name."""
     found: list[Address] = []
     name: list[bytes] = []
     in_brackets: list[bytes] = []
@@ -115,11 +123,9 @@ def _split(value: bytes, charset: str) -> tuple[Address, ...]:
     return (*found, Address(_name(name, b"", charset), "")) if name else tuple(found)
 
 
-_split_short = lru_cache(maxsize=512)(_split)
-
-
 def _name(words: list[bytes], address: bytes, charset: str) -> str:
-    return field_text(b" ".join([word for word in words if word != address]), charset)[:_MAX_NAME_CHARS]
+    name = b" ".join([word for word in words if word != address])
+    return field_text(name, charset)[:_MAX_NAME_CHARS] if name else ""
 
 
 def _spelt(written: bytes) -> str:

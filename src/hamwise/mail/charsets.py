@@ -15,6 +15,7 @@ _MAIL_ONLY = {
     **{name: name for name in ("utf-32", "utf-32be", "utf-32le", "johab", "maccyrillic")},
     "iso-2022-jp-2": "iso2022_jp_1",  # Python's codec of that name raises on some escape sequences
 }
+_COMMON = frozenset(("", "us-ascii", "utf-8", "iso-8859-1", "windows-1252"))  # in which ASCII is itself
 _SINGLE_BYTE = ("windows-", "iso-8859-", "koi8-")  # any bytes fit these labels, even UTF-8
 _SAMPLE_BYTES = 64 * 1024  # given to the detector; a judgement
 _ASCII = bytes(range(128))
@@ -22,6 +23,8 @@ _ASCII = bytes(range(128))
 
 def decode(data: bytes, label: str) -> str:
     """Decode text that came with this charset label, which may be "" or wrong."""
+    if label in _COMMON and data.isascii() and b"\x1b" not in data:
+        return data.decode()
     encoding = _encoding(label)
     text: str = webencodings.decode(data, encoding)[0]
     if encoding.name == "utf-7":  # it can spell half of a surrogate pair, which cannot be stored or printed

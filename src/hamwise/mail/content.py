@@ -49,9 +49,9 @@ def contents_of(header: Header, default_type: str = "text/plain") -> tuple[Conte
 
     Some mail programs then go by the first and others by the last.
     """
-    first, last = tuple(map(header.raw, _FIELDS)), tuple(map(header.last, _FIELDS))
-    short = sum(map(len, first + last)) <= MAX_FIELD_BYTES
-    return (_cached_contents if short else _contents)(first, last, default_type)
+    values = header.first_and_last(_FIELDS)
+    short = sum(map(len, filter(None, values))) <= MAX_FIELD_BYTES
+    return (_cached_contents if short else _contents)(values, default_type)
 
 
 def file_content(filename: str) -> Content:
@@ -60,7 +60,9 @@ def file_content(filename: str) -> Content:
     return Content(kind, _opens_as(kind, filename), filename=filename[-_MAX_NAME_BYTES:])
 
 
-def _contents(first: tuple[bytes, ...], last: tuple[bytes, ...], default_type: str) -> tuple[Content, ...]:
+def _contents(values: tuple[bytes | None, ...], default_type: str) -> tuple[Content, ...]:
+    fields = tuple([value or b"" for value in values])
+    first, last = fields[: len(_FIELDS)], fields[len(_FIELDS) :]
     parameters = _parameters(first[0])
     content = _content(first, dict(reversed(parameters)), default_type)
     if first == last and len(dict(parameters)) == len(parameters):

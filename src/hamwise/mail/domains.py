@@ -43,9 +43,11 @@ def domain_of(text: str) -> str:
     )
 
 
+@lru_cache(maxsize=8192)
 def site_of(host: str) -> str:
     """Return the registrable domain of an ASCII host name, or the host itself if it has none."""
-    return _site(host[-MAX_HOST_CHARS:].strip("."))
+    labels = host[-MAX_HOST_CHARS:].strip(".").split(".")
+    return ".".join(labels if len(labels) < 3 else labels[-1 - _suffix_length(labels) :])
 
 
 def is_public_suffix(domain: str) -> bool:
@@ -70,17 +72,11 @@ def _unicode_label(label: str) -> str:
         return label
 
 
-@lru_cache(maxsize=8192)
-def _site(host: str) -> str:
-    labels = host.split(".")
-    return host if len(labels) < 3 else ".".join(labels[-1 - _suffix_length(labels) :])
-
-
 def _suffix_length(labels: list[str]) -> int:
     """Count the labels at the end of a name that are its public suffix (publicsuffix.org/list)."""
     rules, length, parent = _suffix_rules(), 1, b""
     for count, label in enumerate(labels[: -_MAX_SUFFIX_LABELS - 1 : -1], 1):
-        name = _unicode_label(label).encode(errors="replace") + parent
+        name = (_unicode_label(label) if "--" in label else label).encode(errors="replace") + parent
         if b"!" + name in rules:
             return count - 1
         if name in rules or b"*" + parent in rules or b"*." + name in rules:

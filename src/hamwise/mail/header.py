@@ -59,7 +59,14 @@ class Header:
 
     def every(self, name: bytes) -> list[bytes]:
         """Return all the fields of this name, topmost first."""
-        return [value for key, value in self.fields if key == name] if name in self._first else []
+        count = self.names.count(name) if name in self._first else 0
+        if count < 2:
+            return [self._first[name]] if count else []
+        return [value for key, value in self.fields if key == name]
+
+    def first_and_last(self, names: tuple[bytes, ...]) -> tuple[bytes | None, ...]:
+        """Return the first field of each name, and then the last of each. A missing one is None."""
+        return (*map(self._first.get, names), *map(self._last.get, names))
 
     def text(self, name: bytes, charset: str = "") -> str:
         """Return the first field of this name, decoded. `charset` is for bytes outside encoded words."""
@@ -117,13 +124,13 @@ def split_part(raw: bytes, start: int, end: int, used: int) -> tuple[Header, int
             if at >= last and not line[1]:
                 found, body, cut = found[:at], line.start(), False
                 break
-    # Without CR, a cut falls in the same place whatever the line ends.
-    fields = [(name.lower(), value.strip().replace(b"\r", b"")) for name, value in found if name]
+    fields = [(name.lower(), value.strip()) for name, value in found if name]
+    if raw.find(b"\r", start, stop) >= 0:  # without CR, a cut falls in the same place whatever the line ends
+        fields = [(name, value.replace(b"\r", b"")) for name, value in fields]
     if cut:
         stop, body = end_of_header(raw, stop - 2, min(end, max(stop, start + MAX_HEADER_SEARCH_BYTES - used)))
-        fields = [field for field in fields if field[0] not in _ESSENTIAL] + _essential_fields(
-            raw[start:stop]
-        )
+        fields = [field for field in fields if field[0] not in _ESSENTIAL]
+        fields += _essential_fields(raw[start:stop])
     if stop - start > (longest := min(limit, MAX_FIELD_BYTES)):
         fields = [field if len(field[1]) <= longest else _shortened(*field, limit) for field in fields]
     return Header(fields, cut=cut), body

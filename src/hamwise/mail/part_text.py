@@ -22,7 +22,12 @@ def read_bodies(spans: list[Span]) -> tuple[list[bytes], bool]:
     if sum(sizes) <= limits.MAX_TEXT_BYTES and max(sizes, default=0) <= limits.MAX_PART_BYTES:
         return [span.decoded() for span in spans], False
     shares = _shares(sizes, [1] * len(sizes), limits.MAX_LONG_TEXT_BYTES)
-    return list(map(_without_filler, spans, shares)), True
+    # Only parts longer than an equal share are searched for filler.
+    safe = min(limits.MAX_PART_BYTES, limits.MAX_TEXT_BYTES // len(spans))
+    return [
+        span.decoded() if span.size <= safe else _without_filler(span, share)
+        for span, share in zip(spans, shares, strict=True)
+    ], True
 
 
 def cut_to_shares(bodies: list[bytes], weights: list[int]) -> list[bytes]:

@@ -21,6 +21,9 @@ _HOLDS_TEXT = ("text/", "message/", "image/svg+xml")
 # When the text must be cut, the message's own gets this many times the share of an attachment or of an
 # alternative that is not shown. A judgement.
 _OWN_TEXT_WEIGHT = 8
+_FULL_EFFORT_BYTES = (
+    64 * limits.KIB
+)  # a smaller signed or TNEF part cannot cause all the work that is allowed
 
 
 class Part(NamedTuple):
@@ -37,10 +40,11 @@ class Part(NamedTuple):
 class _Node:
     """A part during the walk. It has a span only if it has text to read."""
 
-    __slots__ = ("body", "content", "shown", "span")
+    __slots__ = ("body", "content", "inline", "shown", "span")
 
     def __init__(self, content: Content, span: Span | None = None) -> None:
         self.content, self.span, self.body, self.shown = content, span, b"", True
+        self.inline = not content.filename  # every mail program would take it for the message's own text
 
 
 class Walk:
@@ -51,7 +55,7 @@ class Walk:
         self.header, self.body = self.splitter.entity(raw, 0, len(raw), message=True)
         self.charset = self.body.content.charset or charset_of_encoded_words(self.header.raw(b"subject"))
         self._parts_used = 0
-        self._containers = 0  # signed and TNEF parts so far
+        self._effort = 1.0  # the share that is left of the work allowed for signed and TNEF parts
         self._container_bytes = limits.MAX_CONTAINER_BYTES
         self._uuencode_bytes = limits.MAX_LONG_TEXT_BYTES  # of plain text, searched for uuencoded files
         self._alternatives: list[list[list[_Node]]] = []  # the branches of each multipart/alternative
@@ -59,6 +63,9 @@ class Walk:
     def parts(self) -> list[Part]:
         """Return every part, those of attached messages too, with its text."""
         nodes = self._nodes(self.body, 0, limits.MAX_PARTS)
+        if len(nodes) == 1 and (span := nodes[0].span) and span.size <= limits.MAX_PART_BYTES:
+            nodes[0].body = span.decoded()  # a message of one part has nothing to share out
+            return _parts_of(nodes[0], self.charset)
         with_text = [node for node in nodes if node.span]
         bodies, too_long = read_bodies([node.span for node in with_text if node.span])
         for node, body in zip(with_text, bodies, strict=True):
@@ -67,7 +74,7 @@ class Walk:
             _hide_passed_over(branches)
         if too_long:
             self.splitter.flaws.add("limit:text")
-            weights = [_OWN_TEXT_WEIGHT if n.shown and not n.content.filename else 1 for n in with_text]
+            weights = [_OWN_TEXT_WEIGHT if n.shown and n.inline else 1 for n in with_text]
             for node, body in zip(with_text, cut_to_shares(bodies, weights), strict=True):
                 node.body = body
         return [part for node in nodes for part in _parts_of(node, self.charset)]
@@ -76,16 +83,16 @@ class Walk:
         """List a part and all that is inside it. `room` is how many more parts this branch may have."""
         if len(span.contents) > 1 and room > 1:
             readings = [span._replace(contents=(content,)) for content in span.contents]
-            return [node for branch in self._branches(readings, depth, room) for node in branch]
+            return _not_inline(self._branches(readings, depth, room))
         content, kind = span.content, span.content.opens_as
         if not kind.startswith(_HOLDS_PARTS):
             return self._leaf(span, room)
         if depth >= limits.MAX_DEPTH or room <= 0:
             self.splitter.flaws.add("limit:parts" if room <= 0 else "limit:depth")
-            return [_Node(content), *self._flattened(span, room)]
+            return [_Node(content), *_not_inline([self._flattened(span, room)])]
         if not kind.startswith("multipart/"):
-            inside = self._opened(span, room)
-        elif not (inside := self.splitter.children(span, room)):
+            return [_Node(content), *_not_inline(self._branches(self._opened(span, room), depth + 1, room))]
+        if not (inside := self.splitter.children(span, room)):
             self.splitter.flaws.add("broken:boundary")
             plain = content._replace(type="text/plain", opens_as="text/plain")
             return [_Node(plain, span._replace(contents=(plain,)))]
@@ -113,11 +120,12 @@ class Walk:
             searched = min(span.size, self._uuencode_bytes // 2)
             self._uuencode_bytes -= searched
             if span.raw.find(b"\nbegin ", max(span.start - 1, 0), span.start + searched) >= 0:
-                from hamwise.mail.containers.uuencode import text_and_files
+                from hamwise.mail.containers.uuencode import files_in
 
-                pieces = text_and_files(span, searched, room)
-                self._parts_used += len(pieces) - 1
-                return list(map(_node_of, pieces))
+                # The text stays whole, as many mail programs show it so.
+                files = files_in(span, searched, room)
+                self._parts_used += len(files)
+                return list(map(_node_of, [span, *files]))
         return [_node_of(span)]
 
     def _flattened(self, span: Span, room: int) -> list[_Node]:
@@ -138,8 +146,9 @@ class Walk:
             self.splitter.flaws.add("limit:text")
         self._container_bytes -= min(allowed, span.size)
         data = span.decoded(allowed)
-        self._containers += kind != _MESSAGE
-        effort = 0.5**self._containers  # each gets half the work of the one before, which bounds the total
+        effort = self._effort / 2
+        if kind != _MESSAGE:
+            self._effort -= min(effort, len(data) / _FULL_EFFORT_BYTES)
         if kind == _TNEF:
             from hamwise.mail.containers.tnef import tnef_parts
 
@@ -153,6 +162,14 @@ class Walk:
 
 def _node_of(span: Span) -> _Node:
     return _Node(span.content, span if span.content.opens_as.startswith(_HOLDS_TEXT) else None)
+
+
+def _not_inline(branches: list[list[_Node]]) -> list[_Node]:
+    """Join branches whose text not every mail program shows in place, and mark them so."""
+    nodes = [node for branch in branches for node in branch]
+    for node in nodes:
+        node.inline = False
+    return nodes
 
 
 def _parts_of(node: _Node, default_charset: str) -> list[Part]:
@@ -173,21 +190,20 @@ def _parts_of(node: _Node, default_charset: str) -> list[Part]:
 def _hide_passed_over(branches: list[list[_Node]]) -> None:
     """Mark the alternatives that no mail program shows.
 
-    Most show the last HTML alternative, and some the last one of all, so both count where they differ.
-    An invitation is shown beside either.
+    Most show the last HTML alternative, and some the last with any text. Some pass over one that is a file
+    or an attached message. All of these choices count as shown, and so does an invitation.
     """
-    kinds = [
-        {n.content.opens_as for n in branch if n.body and not n.body.isspace() and not n.content.filename}
-        for branch in branches
-    ]
-    last_html = max((at for at, found in enumerate(kinds) if "text/html" in found), default=None)
-    last = max(
-        (at for at, found in enumerate(kinds) if found & {"text/html", "text/plain"}), default=len(kinds) - 1
-    )
+    last: dict[tuple[str, bool], int] = {}  # by what a program looks for, and whether it must be inline
     for at, branch in enumerate(branches):
-        if at not in (last, last_html):
+        for node in branch:
+            kind = node.content.opens_as
+            if kind in ("text/html", "text/plain") and node.body and not node.body.isspace():
+                for wanted in ("any", "html") if kind == "text/html" else ("any",):
+                    last[wanted, False] = last[wanted, node.inline] = at
+    chosen = set(last.values()) or {len(branches) - 1}
+    latest = max(chosen)
+    for at, branch in enumerate(branches):
+        if at not in chosen:
             for node in branch:
-                # A later branch has neither HTML nor plain text, but its files can still be opened.
-                node.shown &= node.content.opens_as == "text/calendar" or (
-                    at > last and bool(node.content.filename)
-                )
+                later_file = at > latest and not node.inline
+                node.shown &= later_file or node.content.opens_as == "text/calendar"

@@ -40,7 +40,7 @@ def sender_tokens(header: Header, sender: Address | None, relays: set[str]) -> l
     tokens += ["date:zone:" + zone.decode() for zone in _ZONE.findall(header.raw(b"date"))[:2]]
     if b"message-id" in header:
         tokens.append("message-id:shape:" + shape(header.raw(b"message-id").partition(b"@")[0]))
-    if boundary := contents_of(header)[0].boundary:
+    if b"boundary" in header.raw(b"content-type").lower() and (boundary := contents_of(header)[0].boundary):
         tokens.append("boundary:shape:" + shape(boundary))
     if mailer := header.raw(b"x-mailer") or header.raw(b"user-agent"):
         tokens += _mailer(mailer)
