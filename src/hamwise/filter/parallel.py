@@ -17,7 +17,8 @@ from hamwise.values import Reading
 Tag = TypeVar("Tag")
 Result = TypeVar("Result")
 
-_CHUNK_MESSAGES, _CHUNK_BYTES = 100, 2 * MIB
+# A chunk is about a tenth of a second of work. With larger ones a core stands idle at the end.
+_CHUNK_MESSAGES, _CHUNK_BYTES = 100, MIB // 2
 _CHUNKS_AHEAD = 15  # for each worker: enough to keep it busy while a group of lessons is written
 _BYTES_AHEAD = 32 * MIB
 _MAX_WORKERS = 16  # the one process that reads the mailbox cannot feed more

@@ -18,11 +18,14 @@ comments. `benchmarks/visibility.py` compares the result with Chromium.
 import math
 import re
 from collections import Counter
-from itertools import chain
+from itertools import compress
+from operator import attrgetter
 from typing import NamedTuple
 
+from hamwise.limits import MAX_TOKEN_CHARS
 from hamwise.mail.bidi import END_OF_OVERRIDE, OVERRIDE, in_reading_order
 from hamwise.mail.html.budget import Budget, OutOfSteps
+from hamwise.mail.html.cache import TextCache
 from hamwise.mail.html.cascade import Cascade
 from hamwise.mail.html.look import DOUBTFUL, NOT_TEXT, Look
 from hamwise.mail.html.tags import Tag, decode_entities, split
@@ -71,7 +74,7 @@ def read_page(html: str, budget: Budget | None = None) -> Page:
     if rest:
         reader.hidden.setdefault(DOUBTFUL, []).append(" " + _ANY_TAG.sub(" ", rest))
     reader.hidden.pop(NOT_TEXT, None)
-    text = decode_entities("\0".join(reader.shown)).replace("\0", "")
+    text = decode_entities("\0".join(reader.shown)).replace("\0", "")  # an entity cannot span two texts
     read = in_reading_order(text.replace(END_OF_OVERRIDE + OVERRIDE, "")) if OVERRIDE in text else text
     distinct = [tag for tag in dict.fromkeys(tags) if tag.is_start]
     return Page(
@@ -80,9 +83,9 @@ def read_page(html: str, budget: Budget | None = None) -> Page:
         _links(tree, distinct, reader.link_texts),
         [tag.attributes["src"] for tag in distinct if tag.name == "img" and "src" in tag.attributes],
         _markup(distinct),
-        Counter([tag.name for tag in tree.tags]),
+        Counter(map(attrgetter("name"), tree.tags)),
         ["tags"] * bool(rest) + ["styles"] * (budget.rules < 0 or budget.steps < 0),
-        read != text.replace(OVERRIDE, ""),
+        read is not text and read != text.replace(OVERRIDE, ""),
     )
 
 
@@ -103,7 +106,7 @@ class _TextReader:
             is_space = text.isspace()
             if is_space and not in_word:
                 continue
-            look, block, link = places.get(element) or cascade.place(element)
+            look, block, link = places[element] or cascade.place(element)
             hiding = look.hiding
             if look.room < math.inf and not hiding:
                 text = self._clip(element, text, cascade, budget)
@@ -134,8 +137,8 @@ class _TextReader:
 
     def _clip(self, element: int, text: str, cascade: Cascade, budget: Budget) -> str:
         """Return as much of the text as still fits in the box that clips it. The rest is doubtful."""
-        parents, room = self._tree.parents, cascade.place(element).look.room
-        while cascade.place(parents[element]).look.room == room:
+        parents, room = self._tree.parents, cascade.place(element)[0].room
+        while cascade.place(parents[element])[0].room == room:
             budget.spend(1)
             element = parents[element]
         used = self._used_room.get(element, 0)
@@ -154,27 +157,37 @@ def _takes_room(look: Look) -> bool:
 
 
 def _links(tree: Tree, distinct: list[Tag], texts: dict[int, list[str]]) -> list[Link]:
+    """Return the page's links in order, with the text that each shows."""
+    urls = {
+        tag: tag.attributes[name]
+        for tag in distinct
+        if tag.name in ("a", "area")
+        for name in ("xlink:href", "href")
+        if name in tag.attributes
+    }
     links = []
-    anchors = {tag for tag in distinct if tag.name in ("a", "area")}
-    for element, tag in enumerate(tree.tags if anchors else ()):
-        if (
-            tag in anchors
-            and (url := tag.attributes.get("href", tag.attributes.get("xlink:href"))) is not None
-        ):
-            text = "".join(texts.get(element, ())[:_MAX_LINK_TEXTS]).strip()[:_MAX_LINK_CHARS]
-            links.append(Link(url, decode_entities(text).strip()))
+    for element in compress(range(len(tree.tags)), map(urls.__contains__, tree.tags)) if urls else ():
+        text = "".join(texts[element][:_MAX_LINK_TEXTS]).strip()[:_MAX_LINK_CHARS] if element in texts else ""
+        links.append(Link(urls[tree.tags[element]], decode_entities(text).strip() if "&" in text else text))
     return links
 
 
 def _markup(distinct: list[Tag]) -> list[str]:
-    forms = dict.fromkeys(
-        [(tag.name,) if tag.name in _BARE else (tag.name, *tag.attributes) for tag in distinct]
-    )
-    implied = (
-        ["html", "head", "body"]
-        if distinct and any(tag.name in _HEAD for tag in distinct[:3])
-        else ["html", "body"]
-    )
-    return list(
-        dict.fromkeys(chain(implied, *[(name, *[f"{name}.{key}" for key in keys]) for name, *keys in forms]))
-    )
+    """Return `tag` and `tag.attribute` for these tags, after the elements that every page has."""
+    has_head = any(tag.name in _HEAD for tag in distinct[:3])
+    found = dict.fromkeys(("html", "head", "body") if has_head else ("html", "body"))
+    for form in dict.fromkeys([(tag.name, *tag.attributes) for tag in distinct]):
+        if len(form) == 1 or form[0] in _BARE:
+            found[form[0]] = None
+        else:
+            found |= _MARKUP[" ".join(form)]
+    return list(found)
+
+
+def _form_markup(form: str) -> dict[str, None]:
+    name, *attributes = form.split(" ")
+    name = name[:MAX_TOKEN_CHARS]
+    return dict.fromkeys([name, *[f"{name}.{attribute}" for attribute in attributes]])
+
+
+_MARKUP = TextCache(_form_markup, 100_000)

@@ -1,7 +1,7 @@
 """Split text into words and punctuation, and reduce identifiers to their shapes."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import filterfalse
 
@@ -39,14 +39,17 @@ def words(text: str) -> list[str]:
         stored, text = text, in_reading_order(text)
         found = ["text:disguised"] * (text != stored.replace("\u202e", ""))
     runs = _runs(text.replace("’", "'").replace("\xa0", " "))
-    found += _ascii_words(list(filter(str.isascii, runs)))
-    return list(dict.fromkeys(found + _name_identifiers(_other_words(filterfalse(str.isascii, runs)))))
+    others = list(filterfalse(str.isascii, runs))
+    for run in others:
+        del runs[run]
+    found += _ascii_words(runs)
+    return list(dict.fromkeys(found + _name_identifiers(_other_words(others)))) if others else found
 
 
 def marks(text: str) -> list[str]:
     """Return a token for each run of ASCII punctuation in `text`, from its first three characters."""
-    runs = dict.fromkeys(text.encode(errors="replace").translate(_ONLY_MARKS).split())
-    return ["mark:" + run[:3].decode() for run in runs]
+    runs = dict.fromkeys(text.encode(errors="replace").translate(_ONLY_MARKS).decode().split())
+    return ["mark:" + run[:3] for run in runs]
 
 
 def shape(identifier: bytes) -> str:
@@ -80,15 +83,19 @@ def _other_words(runs: Iterable[str]) -> list[str]:
     return found
 
 
-def _ascii_words(runs: Collection[str]) -> list[str]:
+def _ascii_words(runs: dict[str, None]) -> list[str]:
     """Return the words in ASCII runs. Those of letters alone, which are most, need no loop in Python."""
-    plain = list(filterfalse(_LETTERS.__contains__, filter(str.isalpha, runs)))
-    if plain and max(map(len, plain)) > _MAX_WORD_CHARS:
-        plain = list(dict.fromkeys(_name_identifiers(plain)))
-    if others := " ".join(filterfalse(str.isalpha, runs)):
-        found = _WORD.findall(others) if "'" in others else others.split()
-        return list(dict.fromkeys(plain + _name_identifiers(found)))
-    return plain
+    for letter in _LETTERS & runs.keys():
+        del runs[letter]
+    found = list(filter(str.isalpha, runs))
+    others = " ".join(filterfalse(str.isalpha, runs)) if len(found) < len(runs) else ""
+    if found and len(longest := max(found, key=len)) > _MAX_WORD_CHARS:
+        found = [word for word in found if len(word) <= _MAX_WORD_CHARS]
+        others += " " + longest
+    if others:
+        named = _name_identifiers(_WORD.findall(others) if "'" in others else others.split())
+        found += [word for word in dict.fromkeys(named) if not (word.isalpha() and word in runs)]
+    return found
 
 
 def _name_identifiers(found: list[str]) -> list[str]:

@@ -1,9 +1,8 @@
 """Find the declarations that apply to each element: from the browser, its attributes and the sheets."""
 
 import re
-from itertools import compress
+from itertools import compress, filterfalse
 from operator import itemgetter
-from typing import NamedTuple
 
 from hamwise.mail.html.budget import Budget
 from hamwise.mail.html.colours import attribute_colour
@@ -11,13 +10,14 @@ from hamwise.mail.html.declarations import (
     HAS_EFFECTS,
     HAS_IMPORTANT,
     HAS_VARIABLES,
+    STYLES,
     UNKNOWN,
     Style,
     read_style,
 )
 from hamwise.mail.html.look import Look, changes_look, is_block, may_hide, styled
 from hamwise.mail.html.selectors import Matcher
-from hamwise.mail.html.sheets import SHEETS, STYLES, Rule, applies
+from hamwise.mail.html.sheets import SHEETS, Rule, applies
 from hamwise.mail.html.tags import Tag
 from hamwise.mail.html.tree import BLOCKS, BODY, CELLS, HEADINGS, ROW_GROUPS, Tree, names
 
@@ -42,17 +42,16 @@ _QUIRKY_TABLE = read_style("display:table;font-size:16px", quirks=False) | {"col
 _LINK = read_style("color:#00e", quirks=False)
 _HAS_BACKGROUND = CELLS | ROW_GROUPS | names("body marquee table tr")
 _STYLING = names("background bgcolor color dir hidden open popover size text")
+_DECIDING = ("style", "class", "id", "bgcolor", "color", "size")
+_RARE_STYLING = _STYLING.difference(_DECIDING)
+_NO_RULES: tuple[list[Rule], list[Rule], list[Rule]] = ([], [], [])
 _SVG_STYLING = names("display fill fill-opacity font-size opacity transform visibility")
 _SVG = names("g svg text tspan")
 _FONT_SIZE = re.compile(r"\s*+[+-]?[0-9]")
 
 
-class Place(NamedTuple):
-    """How an element looks, and the nearest block and link around its text, which may be itself."""
-
-    look: Look
-    block: int
-    link: int
+# How an element looks, and the nearest block and link around its text, which may be itself.
+Place = tuple[Look, int, int]
 
 
 class _Form:
@@ -83,7 +82,10 @@ class Cascade:
         self._styles = STYLES[tree.quirks]
         self._paid_for: set[str] = set()
         self._forms: dict[Tag, _Form] = {}
-        self.places: dict[int, Place] = {-1: Place(Look(), -1, -1)}
+        self._candidates: dict[frozenset[str], tuple[list[Rule], list[Rule], list[Rule]]] = {}
+        self._alike: dict[tuple[object, ...], _Form] = {}
+        # By element. The last is for the root's parent, which is number -1.
+        self.places: list[Place | None] = [*[None] * len(tree.tags), (Look(), -1, -1)]
         self._read_sheets()
 
     def _read_sheets(self) -> None:
@@ -91,8 +93,8 @@ class Cascade:
         rules: list[Rule] = []
         for element in tree.sheets:
             tag = tree.tags[element]
-            self._budget.spend_on_css(tag.attributes.get("media", ""))
-            holds = applies(tag.attributes["media"]) if "media" in tag.attributes else True
+            self._budget.spend_on_css(media := tag.attributes.get("media", ""))
+            holds = applies(media) if media else True
             is_css = tag.attributes.get("type", "").lower() in ("", "text/css")
             if holds is False or not is_css or self._is_in_template(element):
                 continue
@@ -107,13 +109,13 @@ class Cascade:
             if holds:
                 rules += sheet.rules
             else:
-                rules += [Rule(selector._replace(certain=False), style) for selector, style in sheet.rules]
+                rules += [Rule(selector._replace(certain=False), text) for selector, text in sheet.rules]
         if not rules:
             return
         # Most rules of a newsletter are for classes that it does not use.
         present = self._matcher.every_key()
         for order, rule in enumerate(rules):
-            if rule.selector.keys <= present:
+            if rule.selector.keys <= present and self._styles[rule.declarations]:
                 key = min(rule.selector.subject.keys, default="")  # an id or a class sorts before a name
                 self._rules.setdefault(key, []).append((rule.selector.specificity, order, rule))
 
@@ -127,10 +129,10 @@ class Cascade:
         """Return the place of an element. It may raise `OutOfSteps`."""
         places, parents, tags, forms = self.places, self._tree.parents, self._tree.tags, self._forms
         unknown = []
-        while element not in places:
+        while not (place := places[element]):
             unknown.append(element)
             element = parents[element]
-        look, block, link = place = places[element]
+        look, block, link = place
         for element in reversed(unknown):
             tag = tags[element]
             form = forms.get(tag) or self._form(element)
@@ -144,26 +146,34 @@ class Cascade:
                 block = element
             if tag.name == "a":
                 link = element
-            place = places[element] = tuple.__new__(Place, (look, block, link))  # twice as fast as `Place()`
+            place = places[element] = look, block, link
         return place
 
     def _form(self, element: int) -> _Form:
         """Return the form that an element's tag has when none of the conditional rules match."""
         tag = self._tree.tags[element]
-        rules: list[Rule] = []
-        conditional: list[Rule] = []
-        plain = rules
-        if self._rules:
-            keys = self._matcher.keys(element)
-            if found := [entry for key in (*keys, "") if key in self._rules for entry in self._rules[key]]:
-                self._budget.spend(len(found))
-                found.sort(key=itemgetter(0, 1))
-                rules = [rule for _, _, rule in found if rule.selector.subject.keys <= keys]
-                plain = []
-                for rule in rules:
-                    (conditional if _is_conditional(rule) else plain).append(rule)
-        form = self._forms[tag] = _Form(tag.name, self._style(tag, plain), rules, conditional)
+        attributes = tag.attributes
+        # Tags that differ only in where they lead, or in their size, have the same form.
+        alike: tuple[object, ...] = (tag.name, "href" in attributes, *map(attributes.get, _DECIDING))
+        if tag.name in _SVG or not _RARE_STYLING.isdisjoint(attributes):
+            alike = (tag,)
+        if not (form := self._alike.get(alike)):
+            rules, plain, conditional = self._rules_for(element) if self._rules else _NO_RULES
+            form = self._alike[alike] = _Form(tag.name, self._style(tag, plain), rules, conditional)
+        self._forms[tag] = form
         return form
+
+    def _rules_for(self, element: int) -> tuple[list[Rule], list[Rule], list[Rule]]:
+        """Return the rules that may match, weakest first: all, those that do, and the conditional ones."""
+        keys = self._matcher.keys(element)
+        if keys not in self._candidates:
+            found = [entry for key in (*keys, "") for entry in self._rules.get(key, ())]
+            self._budget.spend(len(found))
+            found.sort(key=itemgetter(0, 1))
+            rules = [rule for _, _, rule in found if rule.selector.subject.keys <= keys]
+            conditional = list(filter(_is_conditional, rules))
+            self._candidates[keys] = rules, list(filterfalse(_is_conditional, rules)), conditional
+        return self._candidates[keys]
 
     def _variant(self, form: _Form, element: int) -> _Form:
         matches = self._matcher.matches
@@ -186,7 +196,8 @@ class Cascade:
             style = style | _attribute_style(name, attributes, self._budget)
         if rules:
             style = style.copy()
-            for selector, declared in rules:
+            for selector, text in rules:
+                declared = self._styles[text]
                 self._budget.spend(1 + len(declared) // 20)
                 if selector.certain:
                     style |= declared
@@ -213,7 +224,7 @@ def _attribute_style(name: str, attributes: dict[str, str], budget: Budget) -> S
     """Return the CSS that attributes such as `bgcolor` and `hidden` stand for."""
     style: Style = {}
     if name in _HAS_BACKGROUND:
-        if colour := attribute_colour(attributes.get("bgcolor", "")[:128]):
+        if "bgcolor" in attributes and (colour := attribute_colour(attributes["bgcolor"][:128])):
             style["background-color"] = colour
         if attributes.get("background"):
             style["background-image"] = "url()"
@@ -223,6 +234,8 @@ def _attribute_style(name: str, attributes: dict[str, str], budget: Budget) -> S
         style["color"] = colour
     if name == "font" and _FONT_SIZE.match(attributes.get("size", "")):
         style["font-size"] = "13px"  # the smallest of these sizes can still be read
+    if _RARE_STYLING.isdisjoint(attributes) and name not in _SVG:
+        return style
     if (direction := attributes.get("dir", "").lower()) in ("ltr", "rtl"):
         style["direction"] = direction
     if "open" in attributes and name in ("details", "dialog"):

@@ -6,7 +6,7 @@ Shorthands are expanded, and a value that browsers reject is dropped, so that an
 import re
 from collections.abc import Iterable
 from functools import partial
-from itertools import chain
+from itertools import chain, starmap
 from typing import Any
 
 from hamwise.mail.html.cache import TextCache
@@ -50,7 +50,7 @@ _BRACKETS = r"[(\[{][^)\]}]*+[)\]}]?"
 for _ in range(3):  # levels of brackets within brackets
     _BRACKETS = rf"""[(\[{{](?:[^()\[\]{{}}"'\\]++|{STRING}|\\.|{_BRACKETS})*+[)\]}}]?"""
 _DECLARATION = re.compile(rf"""(?:[^;(\[{{"'\\]++|{STRING}|\\.|{_BRACKETS})++""", re.S)
-_MAY_QUOTE_SEMICOLON = re.compile(r"""[(\[{"'\\]""")
+_SPLITS_AT_EACH_SEMICOLON = re.compile(r"""[^(\[{"'\\]*+""")
 _COMPONENT = re.compile(r"(?:[^\s(,/]++|\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\)?)++|/")
 _COMMENT = re.compile(rf"/\*.*?(?:\*/|\Z)|({URL}|{STRING}|\\.)", re.S)
 _ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6})\s?|(.))", re.S)
@@ -117,10 +117,10 @@ _READ |= {"background", "background-image", "font", "font-size", "inset", "margi
 
 def read_style(text: str, quirks: bool) -> Style:
     """Read a `style` attribute, or what is between the braces of a rule."""
-    if _MAY_QUOTE_SEMICOLON.search(text) or "/*" in text:
-        pieces = _DECLARATION.findall(without_comments(text))
-    else:
+    if _SPLITS_AT_EACH_SEMICOLON.fullmatch(text) and "/*" not in text:
         pieces = text.split(";")
+    else:
+        pieces = _DECLARATION.findall(without_comments(text))
     return dict(chain.from_iterable(map(_DECLARATIONS[quirks].__getitem__, pieces)))
 
 
@@ -144,7 +144,7 @@ def _declaration(quirks: bool, text: str) -> Pairs:
     name = name.strip(_SPACES).removeprefix("-webkit-")
     if name not in _READ and not name.startswith("--"):
         return ()
-    value, is_important = _IMPORTANT.subn("", value.strip(_SPACES))
+    value, is_important = _IMPORTANT.subn("", value.strip(_SPACES)) if "!" in value else (value, 0)
     if not (value := value.strip(_SPACES)):
         return ()
     flags = [HAS_IMPORTANT] if is_important else []
@@ -157,7 +157,10 @@ def _declaration(quirks: bool, text: str) -> Pairs:
         flags += (HAS_VARIABLES, HAS_EFFECTS)
     else:
         pairs = expand(name, value, quirks)
-        flags += [HAS_EFFECTS] if any(_is_effect(*pair) for pair in pairs) else []
+        if any(starmap(_is_effect, pairs)):
+            flags.append(HAS_EFFECTS)
+        elif not is_important:
+            return pairs
     return (*(("!" * is_important + key, value) for key, value in pairs), *((flag, True) for flag in flags))
 
 
@@ -276,3 +279,4 @@ def _font(value: str, quirks: bool) -> Pairs:
 
 
 _DECLARATIONS = [TextCache(partial(_declaration, quirks), 500_000) for quirks in (False, True)]
+STYLES = [TextCache(partial(read_style, quirks=quirks), 1_000_000) for quirks in (False, True)]

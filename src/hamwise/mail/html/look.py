@@ -106,7 +106,7 @@ def styled(parent: Look, name: str, style: Style, budget: Budget) -> Look:
     if parent.gone and parent.gone != DOUBTFUL and name not in _UNDRAWN:
         return parent
     look = Look()
-    look.__dict__ = parent.__dict__.copy()
+    look.__dict__ = parent.__dict__.copy()  # five times as fast as `copy.copy`
     if HAS_VARIABLES in style:
         style = _with_variables(look, style, budget)
     display = style.get("display", "inline")

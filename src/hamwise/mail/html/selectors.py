@@ -13,7 +13,8 @@ from hamwise.mail.html.declarations import STRING, unescaped
 from hamwise.mail.html.tags import Tag, split_names
 from hamwise.mail.html.tree import BODY, ROOT, Tree, names
 
-_NAME = r"(?:[\w\x80-\U0010ffff-]++|\\[0-9a-fA-F]{1,6}\s?|\\.)++"
+# The class is letters, digits, `-`, `_` and all outside ASCII. Written as a range it takes 10 ms to compile.
+_NAME = r"(?:[^\0-,./:-@\[-^`{-\x7f]++|\\[0-9a-fA-F]{1,6}\s?|\\.)++"
 _ARGUMENT = r"(?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+"
 _PIECE = re.compile(
     rf"([.#]?)(?!-?[0-9])({_NAME}|\*)|\s*+([>+~,])\s*+|\s++"

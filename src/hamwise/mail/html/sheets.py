@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from hamwise.limits import MAX_STYLE_RULES
 from hamwise.mail.html.cache import TextCache
-from hamwise.mail.html.declarations import STRING, Style, read_style, unescaped, without_comments
+from hamwise.mail.html.declarations import STRING, unescaped, without_comments
 from hamwise.mail.html.lengths import SCREEN_HEIGHT, SCREEN_WIDTH, pixels
 from hamwise.mail.html.selectors import Selector, read_selectors
 
 # Text up to the next brace, and that brace.
 _BLOCK = re.compile(rf"""((?:[^{{}}"'\\(]++|{STRING}|\\.?|\([^()"']*+\)|\()*+)([{{}}]|\Z)""", re.S)
 _STATEMENTS = re.compile(rf"""(?:\s++|<!--|-->|@(?:[^;"'(]++|{STRING}|\([^)]*+\)?)*+;)*+""")
-_CONTENT = re.compile(rf"(?<![\w-])content\s*+:\s*+((?:(?:{STRING})\s*+)++)", re.I)
+_CONTENT = re.compile(rf"content(?<![\w-]content)\s*+:\s*+((?:(?:{STRING})\s*+)++)")
 _FEATURE = re.compile(r"\(\s*+(?:-webkit-)?(min-|max-)?(?:device-)?([a-z-]++)\s*+(?:(:|[<>]=?)([^()]*+))?\)")
 _SCREEN_NUMBERS = {"width": SCREEN_WIDTH, "height": SCREEN_HEIGHT, "pixel-ratio": 1, "color": 8}
 _SCREEN_KEYWORDS = {
@@ -30,7 +30,7 @@ _MAX_QUERY_CHARS = 300
 
 class Rule(NamedTuple):
     selector: Selector
-    style: Style
+    declarations: str  # not yet parsed, as most rules match nothing
 
 
 class Sheet(NamedTuple):
@@ -85,9 +85,9 @@ def _read_sheet(quirks: bool, css: str) -> Sheet:
         prelude = text
         if selectors and brace == "{":
             text, _, prelude = text.rpartition(";")
-        if selectors and holds is not False and (style := STYLES[quirks][text]):
+        if selectors and holds is not False and ":" in text:
             for selector in _SELECTORS[quirks][selectors]:
-                rules.append(Rule(selector if holds else selector._replace(certain=False), style))
+                rules.append(Rule(selector if holds else selector._replace(certain=False), text))
         if brace == "{":
             count += 1
             blocks.append(("", False) if holds is False or stray else _open_block(prelude, selectors, holds))
@@ -99,7 +99,7 @@ def _read_sheet(quirks: bool, css: str) -> Sheet:
         if count > MAX_STYLE_RULES or len(rules) > 5 * MAX_STYLE_RULES:
             count, is_cut = MAX_STYLE_RULES + 1, css.find(":", block.end()) >= 0
             break
-    strings = _CONTENT.findall(css) if "content" in css.lower() else []
+    strings = _CONTENT.findall(css.lower())
     content = " ".join(unescaped(re.sub(r"""["']\s*+""", "", string)) for string in strings)
     return Sheet(rules, max(count, len(rules) // 5), is_cut, content)
 
@@ -124,5 +124,4 @@ def _open_block(prelude: str, outer: str, holds: bool | None) -> tuple[str, bool
 
 _MEDIA = TextCache(applies, 50_000)
 _SELECTORS = [TextCache(partial(read_selectors, quirks=quirks), 200_000) for quirks in (False, True)]
-STYLES = [TextCache(partial(read_style, quirks=quirks), 1_000_000) for quirks in (False, True)]
 SHEETS = [TextCache(partial(_read_sheet, quirks), 300_000) for quirks in (False, True)]

@@ -24,7 +24,7 @@ _MARKUP = re.compile(
 )
 _START = re.compile(rf"([^{_SPACE}/>]*+)({_ATTRIBUTES})")
 _ATTRIBUTE = re.compile(rf"""({_NAME})(?:{_EQUALS}(?:"([^"]*+)"?|'([^']*+)'?|([^{_SPACE}>]*+)))?""")
-_PLAIN_START = re.compile(r'[a-z0-9]++(?:[\n ]++[a-z-]++="[^"]*+")*+ ?/?>')
+_PLAIN_START = re.compile(r'[a-zA-Z][a-zA-Z0-9]*+(?:[\t\n ]++[a-zA-Z-]++=")*+ ?/?>')
 _ENTITY = re.compile(r"&(?:#[0-9]++|#[xX][0-9a-fA-F]++|[a-zA-Z0-9]{2,32}+);?")
 # In an attribute, `&copy=1` is part of a URL.
 _ENTITY_IN_ATTRIBUTE = re.compile(r"&(?:#[0-9]++;?|#[xX][0-9a-fA-F]++;?|[a-zA-Z0-9]{2,32}+;)")
@@ -38,27 +38,24 @@ class Tag:
 
     def __init__(self, source: str) -> None:
         """`source` is the tag without its `<`. A comment or doctype has the name ""."""
-        self.attributes: dict[str, str] = {}
         self.content = ""  # of a raw text element, or of a comment
         self.is_start = source[0].isalpha()
-        self.self_closing = source.endswith("/>")
-        if _PLAIN_START.fullmatch(source):
-            # Nearly all tags are `name a="1" b="2">`, which can be taken apart without a loop.
-            pieces = source.split('"')
-            self.name, *names = "".join(pieces[::2]).replace("=", " ").rstrip("/>").split()
-            self.attributes = dict(zip(names, pieces[1::2], strict=True))
-            if len(self.attributes) < len(names):
-                self._read_start(source)
+        self.self_closing = source[-2:] == "/>"
+        # Nearly all tags are `name a="1" b="2">`. Without its values, such a tag is one of a few forms.
+        pieces = source.split('"')
+        if len(pieces) % 2 and (form := _PLAIN_FORMS['"'.join(pieces[::2])]):
+            self.name, names = form
+            self.attributes = dict(zip(names, pieces[1::2]))  # noqa: B905 (their lengths are equal)
         elif self.is_start:
             self._read_start(source)
         elif source[0] == "/" and source[1:2].isalpha() and (end := _START.match(source, 1)):
-            self.name = end[1].lower()
+            self.name, self.attributes = end[1].lower(), {}
         else:
-            self.name, self.content = "", source
+            self.name, self.content, self.attributes = "", source, {}
         if "&" in source:
             for name, value in self.attributes.items():
                 if "&" in value:
-                    self.attributes[name] = _ENTITY_IN_ATTRIBUTE.sub(_replace_entity, value)
+                    self.attributes[name] = _decode_attribute(value)
 
     def _read_start(self, source: str) -> None:
         start = _START.match(source)
@@ -69,6 +66,21 @@ class Tag:
             self.attributes.setdefault(name.lower(), double_quoted or single_quoted or bare)
 
 
+def _plain_form(text: str) -> tuple[str, list[str]] | None:
+    """Read `name a=" b=">`, a start tag without its values. Return None for any other form."""
+    if not _PLAIN_START.fullmatch(text):
+        return None
+    name, *names = text.lower().replace('="', " ").rstrip("/>").split()
+    return (name, names) if len(set(names)) == len(names) else None
+
+
+def _decode_attribute(value: str) -> str:
+    if "&#" not in value and value.count(";") == value.count("&amp;"):  # as in nearly every URL
+        return value.replace("&amp;", "&")
+    return _ENTITY_IN_ATTRIBUTE.sub(_replace_entity, value)
+
+
+_PLAIN_FORMS = TextCache(_plain_form, 300_000)
 TAGS = TextCache(Tag)
 
 

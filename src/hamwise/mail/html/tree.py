@@ -68,6 +68,7 @@ _FITS = {
     "tr": names("td th"),
     **dict.fromkeys(("body", "td", "th"), _PLAIN_BLOCKS | {"a", "table"}),
 }
+_IMPLIED_GROUP = Tag("tbody>")
 _DOCTYPE = re.compile(
     r"!doctype\s*+html\s*+(?:>|system|public\s*+(?![\"']-//(?:ietf|w3c//dtd (?:w3|html (?:3|4\.0 [ft]"
     r"|4\.01 [ft][^\"']*+.\s*+>)))))",
@@ -107,6 +108,9 @@ class Tree:
         # The common cases are handled in this loop, as a call for each tag would double its time.
         for tag, text in zip(tags, texts[1:], strict=True):
             name = tag.name
+            if current == "table" and name == "tr" and is_plain and tag.is_start:
+                self._add(_IMPLIED_GROUP, opened[-1])
+                current = "tbody"
             if is_plain and not tag.is_start:
                 if name == current != "body":
                     del opened[-1], open_names[-1]
