@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 from contextlib import contextmanager
 
@@ -27,7 +28,14 @@ def buildah(*arguments):
 
 @pytest.fixture(scope="module")
 def container():
-    return buildah("from", "--pull=never", "localhost/hamwise")
+    name = buildah("from", "--pull=never", "localhost/hamwise")
+    assert list(json.loads(buildah("inspect", name))["OCIv1"]["config"]["Volumes"]) == [HOME]
+    buildah("config", "--volume", f"{HOME}-", name)  # or Buildah may mount an empty one over the test's
+    return name
+
+
+def test_a_new_volume_is_private_to_the_user(container):
+    assert buildah("run", container, "--", "stat", "--format=%u %a", HOME) == f"{USER} 700"
 
 
 @pytest.fixture
@@ -42,7 +50,6 @@ def volume(home):
 def running(container, mounts, *arguments):
     """Run the image's entry point with these arguments, or else with its default ones, as an engine would."""
     config = json.loads(buildah("inspect", container))["OCIv1"]["config"]
-    assert list(config["Volumes"]) == [HOME]
     command = [*config["Entrypoint"], *(arguments or config["Cmd"])]
     flags = [f"--volume={source}:{target}" for source, target in mounts.items()]
     # The shell prints its process id and becomes the command, so that the test can stop it as an engine does.
@@ -51,11 +58,11 @@ def running(container, mounts, *arguments):
         [*BUILDAH, "run", *flags, container, "--", *shell], stdout=subprocess.PIPE
     ) as process:
         pid = int(process.stdout.readline())
+        assert os.stat(f"/proc/{pid}").st_uid == USER
         try:
-            assert os.stat(f"/proc/{pid}").st_uid == USER
             yield
         finally:
-            os.kill(pid, 15)
+            os.kill(pid, signal.SIGTERM)
         assert process.wait(60) == 0
 
 
