@@ -77,6 +77,11 @@ def test_the_name_that_macos_gives_any_zip_is_no_sign_of_ham(saved):
         learned(bare=[saved(zipped({"1.eml": A}), "Archive.zip")])
 
 
+def test_folder_names_from_macos_are_read_as_utf8(saved):
+    data = zipped({"Inbox/1.eml": A, "IndXXsirables/1.eml": B}).replace(b"dXXs", "dés".encode())
+    assert learned(bare=[saved(data)]) == {"a": "ham", "b": "spam"}
+
+
 @each_kind
 def test_names_stay_within_the_archive_and_an_inner_archive_is_skipped(saved, pack):
     path = saved(pack({"../../1.eml": A, "/x\\2.eml": B, "inner.zip": zipped({"3.eml": A})}))

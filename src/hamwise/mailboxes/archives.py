@@ -28,7 +28,8 @@ MIN_ARCHIVE_ALLOWANCE = 1024 * limits.MIB  # any archive may unpack to this much
 
 _MAX_NAME_CHARS = 4096  # Linux's limit for a path
 _MAX_TAR_HEADER_BYTES = 64 * limits.KIB  # `tarfile` would hold an extended header of any size in memory
-_ENCRYPTED = 0x1  # among the flags of a zip entry
+_ENCRYPTED, _UTF8 = 0x1, 0x800  # flags of a zip entry
+_UNIX = 3  # the system that made a zip entry
 
 
 class _Member(NamedTuple):
@@ -142,11 +143,14 @@ def _list_zip(source: zipfile.ZipFile, archive: Archive) -> None:
         # `zipfile` sets no bound on the memory that its other methods take.
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise ArchiveLimitError("is compressed with another method than Deflate")
-        if entry.filename.endswith(("/", "\\")):
-            archive.add(entry.filename, None)
+        name = entry.filename
+        if entry.create_system == _UNIX and not entry.flag_bits & _UTF8:  # macOS writes UTF-8, unmarked
+            name = name.encode("cp437", "replace").decode(errors="surrogateescape")
+        if name.endswith(("/", "\\")):
+            archive.add(name, None)
         elif not stat.S_ISLNK(entry.external_attr >> 16):
             archive.count_entry()
-            archive.add(entry.filename, _Member(entry.header_offset, partial(_open_zipped, source, entry)))
+            archive.add(name, _Member(entry.header_offset, partial(_open_zipped, source, entry)))
 
 
 def _open_zipped(source: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Read:

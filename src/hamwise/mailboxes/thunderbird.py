@@ -15,8 +15,7 @@ MAX_FOLDER_INDEX_BYTES = 512 * limits.MIB  # a judgement; an index takes under 1
 
 _MESSAGES = b"ns:msg:db:row:scope:msgs:all", 1
 _FOLDER = b"ns:msg:db:row:scope:dbfolderinfo:all", 1
-_IMAP_COLUMNS = (b"onlineName", b"UIDValidity")
-_COLUMNS = {b"message-id", b"flags", b"storeToken", b"msgOffset", b"X-GM-LABELS", b"numMsgs", *_IMAP_COLUMNS}
+_COLUMNS = {b"message-id", b"flags", b"storeToken", b"msgOffset", b"X-GM-LABELS", b"numMsgs", b"onlineName"}
 _DOWNLOADED = 0x80  # the flag of a message whose body is in the mbox file
 _OWN_MAIL_LABEL = re.compile(rb"\\(Sent|Draft)")
 
@@ -24,7 +23,7 @@ _OWN_MAIL_LABEL = re.compile(rb"\\(Sent|Draft)")
 class FolderIndex(NamedTuple):
     """The messages that a folder holds. Each maps to "Sent" or "Draft" if Gmail labels it so, else to ""."""
 
-    is_imap: bool
+    is_imap: bool  # the folder has a name on a server
     by_offset: dict[int, str]  # by the position of its `From ` line in the mbox file
     by_message_id: dict[bytes, str]
 
@@ -52,7 +51,7 @@ def _index(tables: dict[mork.Key, list[mork.Cells]]) -> FolderIndex | None:
     folder = next(iter(tables.get(_FOLDER, ())), {})
     if _MESSAGES not in tables and folder.get(b"numMsgs") != b"0":
         return None
-    index = FolderIndex(any(folder.get(column) for column in _IMAP_COLUMNS), {}, {})
+    index = FolderIndex(bool(folder.get(b"onlineName")), {}, {})
     for row in tables.get(_MESSAGES, ()):
         flags = int(row.get(b"flags") or b"0", 16)
         if flags & (marks.MOZILLA_EXPUNGED | marks.MOZILLA_IMAP_DELETED):

@@ -1,5 +1,6 @@
 """Find the files under a path that may hold mail, and the mail folder that each belongs to."""
 
+import errno
 import os
 import re
 import stat
@@ -36,6 +37,7 @@ _FOLDER_SUFFIX = re.compile(
 _GMAIL_FOLDER = re.compile(r"\[(?:Gmail|Google Mail)\](?:\.sbd)?", re.IGNORECASE)
 # A Takeout holds the user's files from Google's other products too, such as notes in .txt files.
 _TAKEOUT_OTHER_FILE = re.compile(r"(?!.*\.(?:mbox|eml)\b).*\.[a-z]\w*", re.IGNORECASE)
+_NO_SUCH_PATH = (errno.ENOENT, errno.ENOTDIR, errno.EINVAL)  # the last is Windows' answer to `*` in a name
 _DIGITS = re.compile(r"\d+")
 
 
@@ -79,10 +81,10 @@ def _root(path: str) -> Root:
         return Root(path, "stream")
     try:
         mode = os.stat(path).st_mode
-    except (FileNotFoundError, NotADirectoryError, ValueError):
+    except (OSError, ValueError) as error:
+        if isinstance(error, OSError) and error.errno not in _NO_SUCH_PATH:
+            return Root(path, "file")  # reading it will say what is wrong
         raise InputError(f"{printable(path) or 'An empty path'} does not exist. Check the path.") from None
-    except OSError:
-        return Root(path, "file")  # reading it will say what is wrong
     if stat.S_ISREG(mode):
         return Root(path, "archive" if file_types.is_archive(path) else "file")
     return Root(path, "directory" if stat.S_ISDIR(mode) else "stream")
