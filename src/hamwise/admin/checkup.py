@@ -1,4 +1,4 @@
-"""What `hamwise doctor` finds in a home and its store. Nothing here creates or changes either."""
+"""Check a home and its store for `hamwise doctor`. Nothing here creates or changes either."""
 
 import os
 import re
@@ -21,13 +21,15 @@ from hamwise.system import WINDOWS, shell_quote
 from hamwise.values import SITE, Status
 
 Level = Literal["ok", "warning", "failure"]
-Command = Callable[[str, str], str]  # from a command's words and its user, to the line to type
+Command = Callable[[str, str], str]  # spells out the line to type, given a command's words and its user
 
-QUIET_DAYS = 30  # spam changes faster than this
-LOPSIDED = 5  # lessons of one class for each of the other
+QUIET_DAYS = 30  # without a lesson, before a warning; a judgement
+LOPSIDED = 5  # warn if one class has this many times the lessons of the other; a judgement
 
 
 class Finding(NamedTuple):
+    """The result of one check."""
+
     check: str
     level: Level
     message: str  # unless all is well, it says what to do
@@ -59,6 +61,7 @@ def findings(spam_filter: Filter, command: Command) -> Iterator[Finding]:
 
 
 def _permissions(home: str, settings: Settings) -> list[Finding]:
+    """Check that the home and its files can be written by their owner, and read by nobody else."""
     if not os.path.isdir(home):
         return []
     if not os.access(home, os.R_OK | os.X_OK):
@@ -99,6 +102,7 @@ def _windows_permissions(home: str, databases: list[str]) -> list[Finding]:
 
 
 def _store(spam_filter: Filter) -> Finding:
+    """Check that SQLite's file is sound, or that PostgreSQL accepts writes."""
     name = spam_filter.store.name
     if not spam_filter.settings.store:
         _check_integrity(spam_filter.store)
@@ -143,6 +147,7 @@ def _sqlite_version() -> Iterator[Finding]:
 
 
 def _counts(models: list[Model], command: Command) -> list[Finding]:
+    """Count each ledger again, and compare that with the stored counts."""
     return [
         Finding("counts", "failure", f"Not as the ledger has it: {wrong}. Run: {command('rebuild', m.name)}")
         for m in models
@@ -160,6 +165,7 @@ def _weights(models: list[Model], command: Command) -> list[Finding]:
 
 
 def _balance(status: Status, command: Command) -> Finding:
+    """Check that there are enough lessons of each class."""
     train = command("train", status.user)
     has = f"{status.spam:,} spam and {status.ham:,} ham"
     if status.missing:

@@ -1,4 +1,4 @@
-"""`hamwise export` and `hamwise import`."""
+"""`hamwise export` and `hamwise import`: write a store to a file, and merge such a file into a store."""
 
 import argparse
 import shutil
@@ -38,7 +38,7 @@ def _export(args: argparse.Namespace) -> None:
         file.flush()
     line = (
         f"Exported {counted(done.lessons, 'lesson')}, {counted(done.entries, 'listed sender')} and "
-        f"{counted(done.access_tokens, 'access token')} from {spam_filter.store.name}."
+        f"{counted(done.access_tokens, 'access key')} from {spam_filter.store.name}."
     )
     with redirect_stdout(sys.stderr if piped else sys.stdout):
         report(args, done._asdict(), line)
@@ -60,7 +60,7 @@ def _import(args: argparse.Namespace) -> None:
 
 @contextmanager
 def _seekable(path: str) -> Iterator[IO[bytes]]:
-    """What comes through a pipe is copied to a private file that has no name."""
+    """Open an export so that it can be read twice. A pipe is copied to a private temporary file first."""
     if path == "-" and (not sys.stdin or sys.stdin.isatty()):
         raise UsageError("No export was given. Name a file, or send one to standard input.")
     with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
@@ -79,7 +79,7 @@ def _summary(args: argparse.Namespace, done: Imported) -> str:
         (done.known, "lesson", "already known"),
         (done.forgotten, "lesson", "dropped to stay within `max_lessons`"),
         (done.entries, "listed sender", "added"),
-        (done.access_tokens, "access token", "added"),
+        (done.access_tokens, "access key", "added"),
     )
     said = ", ".join(f"{counted(number, noun)} {what}" for number, noun, what in effects if number)
     undo = (

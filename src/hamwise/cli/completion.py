@@ -1,4 +1,4 @@
-"""`hamwise completion`: a script that teaches a shell the commands and flags."""
+"""`hamwise completion`: print a script with which a shell completes the commands and flags."""
 
 import argparse
 from collections.abc import Iterator
@@ -24,6 +24,7 @@ def _completion(args: argparse.Namespace) -> None:
 
 
 def _actions(parser: argparse.ArgumentParser) -> Iterator[argparse.Action]:
+    """Yield the arguments of a parser and of all its subcommands."""
     for action in parser._actions:
         yield action
         if isinstance(action, argparse._SubParsersAction):

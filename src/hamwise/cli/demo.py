@@ -1,4 +1,4 @@
-"""`hamwise demo`: the main job, on the sample mail that ships in the package."""
+"""`hamwise demo`: train, classify and explain on the sample mail that ships in the package."""
 
 import argparse
 import os

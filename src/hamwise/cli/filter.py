@@ -1,4 +1,4 @@
-"""`hamwise filter`: whatever goes wrong, the message comes out whole."""
+"""`hamwise filter`: stamp the message on standard input. Whatever goes wrong, it comes out whole."""
 
 import argparse
 import os
@@ -17,6 +17,7 @@ def define_filter(parser: argparse.ArgumentParser) -> None:
 
 
 def pass_through(error: UsageError) -> int:
+    """Deliver the message stamped `error`, because the command line that should judge it is wrong."""
     if os.isatty(0):  # a person made the mistake, and no mail is on its way
         raise error
     return _relay(lambda raw: failure(error))
@@ -37,6 +38,7 @@ def _judge(args: argparse.Namespace, raw: bytes) -> Delivery:
 
 
 def _relay(judge: Callable[[bytes], Delivery]) -> int:
+    """Copy the message from standard input to standard output with its stamp, and return the exit code."""
     try:
         with open(blocking(0), "rb", closefd=False) as source:
             raw = source.read()
@@ -63,7 +65,7 @@ def _relay(judge: Callable[[bytes], Delivery]) -> int:
 
 
 def blocking(descriptor: int) -> int:
-    """Left non-blocking by the caller, a pause in the input would pass for the end of the message."""
+    """Make a descriptor blocking and return it. Otherwise a pause would pass for the end of the message."""
     if os.name == "posix":
         os.set_blocking(descriptor, True)
     return descriptor

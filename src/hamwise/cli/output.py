@@ -1,4 +1,4 @@
-"""Results go to standard output; progress and errors go to standard error."""
+"""Print for the commands: results on standard output, and progress and errors on standard error."""
 
 import argparse
 import sys
@@ -13,11 +13,11 @@ from hamwise.values import printable
 Item = TypeVar("Item")
 
 _PATIENCE = 0.3  # seconds before progress is shown
-_REDRAW = 0.1
+_REDRAW = 0.1  # seconds between updates of the bar; both are judgements
 
 
 def report(args: argparse.Namespace, record: Mapping[str, object], *lines: str) -> None:
-    """One result, as JSON or for people."""
+    """Print one result: `record` with --json, and otherwise `lines`."""
     if args.json:
         import json
 
@@ -27,18 +27,19 @@ def report(args: argparse.Namespace, record: Mapping[str, object], *lines: str) 
 
 
 def complain(line: str) -> None:
+    """Print an error or a warning, after the program's name."""
     inform(f"hamwise: {line}")
 
 
 def inform(*lines: str) -> None:
-    """Having no standard error is no reason to stop."""
+    """Print lines on standard error. If that is closed, they are dropped."""
     with suppress(OSError):
         for line in lines if sys.stderr else ():
             print(printable(line), file=sys.stderr, flush=True)
 
 
 def command(args: argparse.Namespace, words: str, user: str | None = None) -> str:
-    """A command to suggest. Without this one's home and user, it would act on another ledger."""
+    """Spell out a command to suggest, with this run's --home and --user, so it acts on the same store."""
     given = ["hamwise"]
     for flag, value in (("--home", args.home), ("--user", args.user if user is None else user)):
         if value:
@@ -64,7 +65,7 @@ def when(seconds: float) -> str:
 
 @contextmanager
 def progress(what: str, total: int | None = None) -> Iterator[Callable[[], None]]:
-    """Yields a function to call after each step. A bar appears on a terminal, once the work proves long."""
+    """Show a progress bar on a terminal once the work proves long. Yield a function to call at each step."""
     if not (sys.stderr and sys.stderr.isatty()):
         yield lambda: None
         return
@@ -72,7 +73,7 @@ def progress(what: str, total: int | None = None) -> Iterator[Callable[[], None]
     from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
     count = "{task.completed:,.0f}" + (" of {task.total:,.0f}" if total else "")
-    # No thread redraws it, as workers are forked meanwhile.
+    # The bar has no thread of its own, because worker processes are forked while it is shown.
     bar = Progress(
         *(what, BarColumn(), count, TimeElapsedColumn()),
         console=Console(stderr=True),
@@ -98,6 +99,7 @@ def progress(what: str, total: int | None = None) -> Iterator[Callable[[], None]
 
 
 def tracked(items: Iterable[Item], what: str, total: int | None = None) -> Iterator[Item]:
+    """Pass the items on, and advance a progress bar for each."""
     with progress(what, total) as tick:
         for item in items:
             yield item

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple, NoReturn
 from hamwise import __version__
 from hamwise.errors import UsageError
 
-_MAX_WORDS_SHOWN = 3  # a wildcard can bring thousands
-_MAX_CHOICES = 12  # that an error lists
+_MAX_WORDS_SHOWN = 3  # of the unexpected arguments in an error; a wildcard can bring thousands
+_MAX_CHOICES = 12  # an error lists the valid choices if there are no more than this
 
 
 class Command(NamedTuple):
-    """`module` in this package has a function `define_NAME(parser)`, which adds the flags and sets `run`."""
+    """A command. Its `module` in this package has `define_NAME(parser)`, which adds flags and sets `run`."""
 
     name: str
     module: str
@@ -51,7 +51,10 @@ COMMANDS = (
         "allow add ann@example.org",
     ),
     Command("block", "lists", "senders whose mail is always spam", "block add offers.example"),
-    Command("users", "users", "list or remove users", "users remove ann@example.org"),
+    Command("correspondents", "correspondents", "show whom you have written to", "correspondents --user ann"),
+    Command(
+        "users", "users", "list or remove users, and see what they share", "users remove ann@example.org"
+    ),
     Command("export", "backup", "write the lessons and lists to a file", "export backup.jsonl.gz"),
     Command("import", "backup", "merge an export into the store", "import backup.jsonl.gz"),
     Command("doctor", "doctor", "check the store, the settings and the listeners", "doctor --strict"),
@@ -64,12 +67,15 @@ COMMANDS = (
 
 
 class Parser(argparse.ArgumentParser):
+    """An argument parser that imports its command only when it is used, and raises `UsageError`."""
+
     def __init__(self, command: Command | None = None, **options: Any) -> None:
         # An abbreviation that works today would break when a later release adds a flag.
         super().__init__(allow_abbrev=False, formatter_class=argparse.RawDescriptionHelpFormatter, **options)
         self._undefined = command
 
     def define(self) -> None:
+        """Import the command's module and add its flags, unless that has been done."""
         if command := self._undefined:
             self._undefined = None
             getattr(import_module(f"hamwise.cli.{command.module}"), f"define_{command.name}")(self)
@@ -78,7 +84,7 @@ class Parser(argparse.ArgumentParser):
     def parse_known_args(self, *args: Any, **options: Any) -> Any:
         self.define()
         namespace, unknown = super().parse_known_args(*args, **options)
-        if unknown:  # said here, the error points to the command's own help
+        if unknown:  # reported by the command's parser, so that the error points to its help
             self.error(f"did not expect {' '.join(unknown[:_MAX_WORDS_SHOWN])}")
         return namespace, unknown
 
@@ -89,7 +95,7 @@ class Parser(argparse.ArgumentParser):
         raise UsageError(f"{message}. See `{self.prog} --help`.")
 
     def _check_value(self, action: argparse.Action, value: Any) -> None:
-        """argparse would answer a mistyped command with all the others."""
+        """Refuse an unknown choice by suggesting the closest one, where argparse would list them all."""
         if action.choices is None or value in action.choices:
             return
         from difflib import get_close_matches
@@ -102,7 +108,7 @@ class Parser(argparse.ArgumentParser):
 
 
 def build_parser(*, whole: bool = False) -> Parser:
-    """With `whole`, every command is imported and defined at once."""
+    """Build the parser of the command line. With `whole`, every command is imported at once."""
     parser = Parser(
         prog="hamwise",
         description="A spam filter that learns from your mail, shows its arithmetic and can undo any lesson.",
@@ -126,7 +132,7 @@ def build_parser(*, whole: bool = False) -> Parser:
 
 
 def add_common_flags(parser: argparse.ArgumentParser) -> None:
-    """They may stand before or after a command's name."""
+    """Add --home, --user and --json, which may stand before or after a command's name."""
     flags = parser.add_argument_group("common options")
     unset = argparse.SUPPRESS
     flags.add_argument("--home", metavar="DIR", default=unset, help="the folder of the store and settings")
@@ -137,7 +143,7 @@ def add_common_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def add_action(actions: Any, name: str, summary: str, example: str, run: object) -> argparse.ArgumentParser:
-    """One of a command's own commands, such as the `add` of `allow add`."""
+    """Add a subcommand, such as the `add` of `allow add`, and return its parser."""
     child: argparse.ArgumentParser = actions.add_parser(name, help=summary)
     child.description = _sentence(summary)
     child.epilog = f"example:\n  {child.prog} {example}"
@@ -151,7 +157,7 @@ def _sentence(summary: str) -> str:
 
 
 def whole_number(text: str) -> int:
-    """An argument's type."""
+    """Parse an argument that must be a whole number, for argparse's `type`."""
     if not (text.isascii() and text.isdigit() and len(text) < 16):
         raise argparse.ArgumentTypeError(f"{text[:40]!r} is not a whole number")
     return int(text)

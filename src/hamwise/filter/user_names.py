@@ -1,4 +1,4 @@
-"""Which model a user's name stands for."""
+"""Turn a name or mail address, as a front end gives it, into the user that it stands for."""
 
 from hamwise.errors import InputError
 from hamwise.limits import MAX_USER_CHARS
@@ -8,20 +8,25 @@ from hamwise.values import SITE
 
 
 class Names:
+    """Resolves names by the aliases in the settings."""
+
     def __init__(self, settings: Settings) -> None:
-        self._aliases = {plain(alias): plain(name) for alias, name in settings.users.aliases.items()}
+        self._aliases = {
+            normalised(alias): normalised(name) for alias, name in settings.users.aliases.items()
+        }
 
     def user(self, name: str | None) -> str:
-        """`Ann+shop@Example.org` is `ann@example.org`, or what that is an alias of. No name is the site."""
+        """Return the user for a name, following an alias once. An empty name stands for the site."""
         name = (name or SITE).strip()
         if len(name) > MAX_USER_CHARS or not name.isprintable():
             raise InputError(
                 f"A user's name must be printable, and at most {MAX_USER_CHARS} characters long."
             )
-        spelt = plain(name)
+        spelt = normalised(name)
         return self._aliases.get(spelt, spelt) if spelt else SITE
 
 
-def plain(name: str) -> str:
+def normalised(name: str) -> str:
+    """Drop letter case and any +tag, so that `Ann+shop@Example.org` becomes `ann@example.org`."""
     local, at, domain = folded(name.strip()).partition("@")
     return (local.partition("+")[0] or local) + at + domain

@@ -1,4 +1,4 @@
-"""An export as a stream: gzipped JSON lines, between a header and an end marker."""
+"""Write and read an export's file: gzipped JSON lines, between a header and an end marker."""
 
 import gzip
 import json
@@ -12,11 +12,11 @@ from hamwise.errors import InputError
 from hamwise.limits import MIB
 
 VERSION = 1
-MAX_LINE_BYTES = 16 * MIB  # the largest lesson that mail can make takes 3
+MAX_LINE_BYTES = 16 * MIB  # the largest lesson that mail can make takes 3 MiB
 
 _FORMAT = "hamwise-export"
 _GZIP = b"\x1f\x8b"
-_LEVEL = 3  # higher levels take twice as long, for a tenth less
+_LEVEL = 3  # of compression; higher levels take twice as long, for a file that is a tenth smaller
 
 
 def write(file: IO[bytes], records: Iterable[Record]) -> None:
@@ -30,6 +30,7 @@ def write(file: IO[bytes], records: Iterable[Record]) -> None:
 
 
 def is_export(file: IO[bytes]) -> bool:
+    """Say whether a file starts with an export's header."""
     try:
         return _object(_unpacked(file).readline(MAX_LINE_BYTES)).get("format") == _FORMAT
     except (InputError, EOFError, gzip.BadGzipFile, zlib.error):
@@ -37,7 +38,7 @@ def is_export(file: IO[bytes]) -> bool:
 
 
 def read(file: IO[bytes], name: str) -> Iterator[Record]:
-    """From the start of a file that can seek. Only a file that is read to its end is known to be whole."""
+    """Yield the records of a seekable file, from its start. A file that is cut short raises at its end."""
     if not is_export(file):
         raise InputError(
             f"{name} is not a hamwise export: line 1 is not its header, in UTF-8. "

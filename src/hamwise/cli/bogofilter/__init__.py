@@ -20,7 +20,7 @@ _NAME: Origin = "bogofilter"  # in the log of batches and the history
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Any failure is exit 3: Python's own 1 and 2 would be read as verdicts."""
+    """Run the command and return its exit code. Any failure gives 3, because 1 and 2 are verdicts."""
     try:
         return _run(flags.parse(sys.argv[1:] if argv is None else argv))
     except (Exception, KeyboardInterrupt) as error:
@@ -54,8 +54,9 @@ def _run(request: Request) -> int:
 
 
 def _pass_through(request: Request) -> int:
+    """Handle -p: copy the message out with an X-Bogosity field, even if judging it fails."""
     source, target = request.values.get("-I") or inputs.STDIN, request.values.get("-O")
-    if os.isatty(0) and source == inputs.STDIN:  # a person, and no mail on its way
+    if os.isatty(0) and source == inputs.STDIN:  # a person is typing, so no mail can be lost
         flags.check(request)
     raw = inputs.whole(source)
     if (
@@ -91,14 +92,14 @@ def _pass_through(request: Request) -> int:
 
 
 class _Call:
-    """The filter, as one command line wants it."""
+    """An open filter, with the home and the cut-offs that one command line asks for."""
 
     def __init__(self, request: Request) -> None:
         flags.check(request)
         home = find_home(request.values.get("-d"))
         settings, self._never_unsure = flags.with_cutoffs(request, load_settings(home))
         self._request, self._filter = request, Filter(home, settings=settings)
-        self._filter.refits.use_process(home)  # a mail program is waiting
+        self._filter.refits.use_process(home)  # a mail program is waiting, so a slow refit runs apart
         self._warned = False
 
     def __enter__(self) -> "_Call":
@@ -124,6 +125,7 @@ class _Call:
             inform(f"# {counted(count, 'message')}")
 
     def judge(self, raw: bytes) -> Verdict:
+        """Judge one message, and with -u learn the verdict."""
         is_blank = not raw or raw.isspace()
         is_arrival = not (is_blank or self._request.has("-B", "-M"))  # those flags go over old mail
         delivery = deliver(self._filter, raw, source=_NAME if is_arrival else None)
@@ -135,7 +137,7 @@ class _Call:
         if verdict.reason == "untrained" and not self._warned:
             self._warned = True
             complain(f"{self._filter.store.name} has too few lessons to judge by. Teach it with -s and -n.")
-        # A sender list's verdict rests on an address, which says nothing of the message's words.
+        # Only the model's verdicts are learned. The others rest on the sender, and not on the words.
         if self._request.has("-u") and verdict.reason == "model" and verdict.label in ("spam", "ham"):
             try:
                 note = f"{_NAME}: own verdict"
@@ -148,12 +150,13 @@ class _Call:
 
 
 def _write(data: bytes) -> None:
-    """At once and in one piece: Claws Mail takes each answer with a single read."""
+    """Write to standard output at once and in one piece, as Claws Mail takes an answer in a single read."""
     with open(blocking(1), "wb", closefd=False) as sink:
         sink.write(data)
 
 
 def _explain(error: BaseException) -> None:
+    """Print the cause of a failure in one line."""
     if isinstance(error, OSError):
         complain(f"Cannot use {error.filename or 'standard input or output'}: {error.strerror}.")
     else:

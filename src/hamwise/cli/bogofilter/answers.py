@@ -1,4 +1,4 @@
-"""A verdict as bogofilter would give it."""
+"""Format a verdict as bogofilter would: as an exit code, a header field or a line of output."""
 
 from hamwise.cli.bogofilter.flags import Request
 from hamwise.values import Verdict
@@ -15,7 +15,7 @@ def exit_status(request: Request, verdict: Verdict) -> int:
 
 
 def bogosity(verdict: Verdict) -> str:
-    """The header's value. Recipes know only three words, so an error is Unsure and says why at the end."""
+    """Return the value of X-Bogosity. Recipes know only three verdicts, so an error is given as Unsure."""
     failed = verdict.label == "error"
     word = "Unsure" if failed else verdict.label.capitalize()
     value = f"{word}, tests=bogofilter, spamicity={verdict.probability:.6f}, version={VERSION}"
@@ -23,7 +23,7 @@ def bogosity(verdict: Verdict) -> str:
 
 
 def line(request: Request, path: str, verdict: Verdict) -> str:
-    """Empty unless a flag asks for one."""
+    """Return the line to print for a verdict, or "" if no flag asks for one."""
     name = f"{path} " if request.has("-b", "-B") else ""
     letter = verdict.label[0].upper()
     if request.flags.count("-T") > 1:

@@ -1,4 +1,4 @@
-"""The messages that a bogofilter command line names. `mailboxes` is imported only where it is needed."""
+"""Read the messages that a bogofilter command line names. `mailboxes` is imported late, to save time."""
 
 import os
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ def _files(request: Request) -> Iterator[str]:
 
 
 def whole(path: str, limit: int = -1) -> bytes:
-    """Standard input is always read to its end, or the caller's write would fail."""
+    """Read up to `limit` bytes of a file. Standard input is read to its end, or its writer would fail."""
     if path == STDIN:
         with open(_stdin(), "rb", closefd=False) as stream:
             return stream.read()
@@ -31,14 +31,14 @@ def whole(path: str, limit: int = -1) -> bytes:
 
 
 def to_judge(request: Request) -> Iterator[tuple[str, bytes]]:
-    """Without -M each file has exactly one answer, whatever it holds."""
+    """Yield each message to judge, with its path. Without -M a file is one message, whatever it holds."""
     for path in _files(request):
         for raw in _split(path) if request.has("-M") else [whole(path, MAX_MESSAGE_BYTES)]:
             yield path, raw
 
 
 def to_register(request: Request, unread: list[InputError]) -> Iterator[bytes]:
-    """A file that cannot be read is noted, and does not keep the others from being learned."""
+    """Yield each message to learn or forget. A file that cannot be read is added to `unread` and skipped."""
     for path in _files(request):
         try:
             yield from _split(path)
@@ -47,7 +47,7 @@ def to_register(request: Request, unread: list[InputError]) -> Iterator[bytes]:
 
 
 def _split(path: str) -> Iterator[bytes]:
-    """The one message in a file, or each of an mbox."""
+    """Yield the one message in a file, or each message of an mbox."""
     from hamwise import mailboxes
 
     if path == STDIN:
@@ -64,7 +64,7 @@ def _split(path: str) -> Iterator[bytes]:
 
 
 def _names() -> Iterator[str]:
-    """Claws Mail writes one name and waits for its answer, so nothing here may read ahead."""
+    """Yield the file names on standard input as they come. Claws Mail waits for an answer after each."""
     with open(_stdin(), "rb", closefd=False) as stream:
         while line := stream.readline(_MAX_NAME_BYTES):
             if len(line) == _MAX_NAME_BYTES or b"\0" in line:
@@ -74,7 +74,7 @@ def _names() -> Iterator[str]:
 
 
 def _in_folder(path: str) -> list[str]:
-    """A Maildir or an MH folder, without the folders in it: `-n -B ~/Maildir` must not learn its Junk."""
+    """List the messages of a Maildir or MH folder. Subfolders are left out, or `-n -B` would learn Junk."""
     from hamwise.mailboxes.tree import is_bookkeeping
 
     maildir = [part for name in ("cur", "new") if os.path.isdir(part := os.path.join(path, name))]

@@ -145,7 +145,8 @@ class _Step:
         owned = reports.owned(self._sql, layer.name)
         checked, is_done = self._check(layer, owned)
         owned = [checked.get(report.id, report) for report in owned]
-        offered = set() if reporter.barred else rules.offered(owned, self._settings.users.max_daily_shares)
+        fit = [report for report in owned if self._mode != Mode.HAM_ONLY or report.label == "ham"]
+        offered = set() if reporter.barred else rules.offered(fit, self._settings.users.max_daily_shares)
         changed = [
             report._replace(state="held" if report.id in offered else "private")
             for report in owned
