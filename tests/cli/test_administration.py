@@ -35,7 +35,7 @@ def test_a_blocked_sender_is_spam_to_filter_and_explain_says_why(run, home, tmp_
         b"X-Hamwise: spam"
     )
     shown = run("explain", path, "--user", "ann").out
-    assert "Verdict: spam by the block list" in shown and "Your block list has offers.example" in shown
+    assert "Verdict: spam (blocked sender)" in shown and "Your block list has offers.example" in shown
     assert json.loads(run("explain", path, "--json").out)["reason"] == "model"
 
 

@@ -100,7 +100,7 @@ def test_removal_takes_all_of_that_user_and_nothing_else(any_home):
         move_in("ann")
         assert all(now > then for now, then in zip(rows(site), before, strict=True))
         [ann] = users.remove(site, ["Ann+shop", "ann"])
-        assert ann._replace(learned_at=0) == ("ann", 1, 0, 0, 1, 1)
+        assert ann._replace(learned_at=0) == ("ann", 1, 0, 0, 1, 1, 0)
         assert rows(site) == before
 
 
