@@ -24,7 +24,7 @@ def suggestions(history_path: str, settings: Settings) -> list[str]:
         if name and not believed and not any(each.endswith(name) for each in lists.server_names):
             section = f"accounts.{account}" if account else "lists"
             advice.append(
-                f"Recent mail ({len(messages):,} messages) has Authentication-Results from {name}. "
+                f"Recent mail has Authentication-Results from {name}. "
                 f'If that is the server that receives it, set authserv_id = "{name}" under [{section}].'
             )
     return advice

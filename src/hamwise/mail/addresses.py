@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from hamwise.limits import MAX_FIELD_BYTES
-from hamwise.mail.domains import MAX_HOST_CHARS, ascii_host, domain_of
+from hamwise.mail.domains import MAX_HOST_CHARS, ascii_host, domain_of, unicode_host
 from hamwise.mail.field_syntax import COMMENT, QUOTED
 from hamwise.mail.text import field_text
 
@@ -74,6 +74,12 @@ def address_of(text: str) -> str:
     """Return an address in lower case, with its domain in ASCII. It is "" if the address is not valid."""
     local, domain = folded(text.rpartition("@")[0]), domain_of(text)
     return f"{local}@{domain}" if domain and local.isprintable() and re.fullmatch(_LOCAL_PART, local) else ""
+
+
+def shown(entry: str) -> str:
+    """Spell an address or a domain for people to read, with an international domain in its own letters."""
+    local, at, domain = entry.rpartition("@")
+    return local + at + unicode_host(domain)
 
 
 def covering(sender: str) -> list[str]:

@@ -30,7 +30,6 @@ _WRAPPERS: dict[str, tuple[_Wrapper, ...]] = {
     **dict.fromkeys(("youtube.com", "www.youtube.com"), (_Wrapper("/redirect", ("q",)),)),
     ".safelinks.protection.outlook.com": _SAFE_LINKS,
     ".safelinks.protection.office365.us": _SAFE_LINKS,
-    ".protection.sophos.com": (_Wrapper("/?", ("d",)),),
     ".awstrack.me": (_Wrapper("/L0/([^/]+)/.*"),),
     "www.facebook.com": (_Wrapper(r"/l\.php", ("u",)),),
     "www.linkedin.com": (_Wrapper("/redir/redirect/?|/safety/go/?", ("url",)),),

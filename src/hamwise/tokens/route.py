@@ -83,9 +83,8 @@ def route_tokens(header: Header, route: list[Hop]) -> list[str]:
 @lru_cache(maxsize=2048)
 def _hop(origin: Origin) -> Hop:
     sites = tuple(map(site_of, origin.hosts))
-    tokens = ["received:domain:" + site for site in sites] + [
-        "received:net:" + net for net in origin.networks
-    ]
+    tokens = ["received:domain:" + site for site in sites]
+    tokens += ["received:net:" + network for network in origin.networks]
     return Hop(sites, (*tokens, "received:shape:" + shape(origin.layout.encode())))
 
 

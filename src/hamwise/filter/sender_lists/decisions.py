@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from hamwise.mail.addresses import covering
+from hamwise.mail.addresses import covering, shown
 from hamwise.mail.domains import domain_of
 from hamwise.settings.lists import Lists
 from hamwise.store import Transaction, senders
@@ -46,7 +46,7 @@ def _ruling(reading: Reading, matches: list[Listed], settings: Lists) -> Ruling:
     if not matches:
         return Ruling()
     listed = next((match for match in matches if match.kind == "block"), matches[0])
-    has = ("Your" if listed.user else "The site's") + f" {listed.kind} list has {listed.entry}"
+    has = ("Your" if listed.user else "The site's") + f" {listed.kind} list has {shown(listed.entry)}"
     if listed.kind == "allow" and (why_not := _why_not_allowed(reading, listed, settings)):
         return Ruling(None, (f"{has}, but that did not decide: {why_not}.",))
     how = (

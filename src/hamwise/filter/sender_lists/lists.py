@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from hamwise.errors import InputError
 from hamwise.filter.core import Filter
 from hamwise.mail.addresses import address_of, addresses
-from hamwise.mail.domains import domain_of, is_public_suffix, unicode_host
+from hamwise.mail.addresses import shown as shown
+from hamwise.mail.domains import domain_of, is_public_suffix
 from hamwise.settings import Settings
 from hamwise.store import senders
 from hamwise.values import LIST_KINDS, Listed, ListKind
@@ -98,12 +99,6 @@ def split(text: str) -> list[str]:
             continue
         name = ""
     return [entry.strip() for entry in found + name.split()]
-
-
-def shown(entry: str) -> str:
-    """Spell a stored entry for people to read, with an international domain in its own letters."""
-    local, at, domain = entry.rpartition("@")
-    return local + at + unicode_host(domain)
 
 
 def check_size(entries: int) -> None:
