@@ -128,7 +128,7 @@ def idle_days(scratch: Path) -> None:
     for name, capabilities in SERVERS.items():
         offered = f"imap_capability = IMAP4rev1 MULTIAPPEND {capabilities}\n" if capabilities else ""
         with imap_server.running(offered) as server, proxy_for(server) as proxy:
-            mailbox = Mailbox(server, made_up.train(scratch / name))
+            mailbox = Mailbox(server, made_up.train(scratch / name.replace(" ", "-")))
             mailbox.proxy = proxy
             with mailbox.client:
                 mailbox.configure(port=proxy.port)

@@ -20,6 +20,7 @@ FILED, UNSURE, JUNK = "$HamwiseFiled", "$HamwiseUnsure", "$Junk"
 GROUP_UIDS = 500  # in one command, which keeps it under the 8,000 bytes that RFC 7162 advises
 _MOVE_SECONDS = 300.0  # allowed for a move, as a server may run a program for each message; a judgement
 _GLANCE_SECONDS = 0.25  # how soon a wait notices that it should end
+_LOGOUT_SECONDS = 0.25  # the answer to LOGOUT does not matter, and during IDLE none may come
 
 Flags = frozenset[str]
 Items = Mapping[bytes, Any]  # what FETCH says of one message
@@ -46,7 +47,7 @@ class Server:
     def close(self) -> None:
         """Log out. CLOSE is never sent, as it would destroy all mail that is marked as deleted."""
         with suppress(OSError, Client.Error):
-            self._client.socket().settimeout(_GLANCE_SECONDS)
+            self._client.socket().settimeout(_LOGOUT_SECONDS)
             self._client.logout()
         with suppress(OSError):
             self._client.shutdown()

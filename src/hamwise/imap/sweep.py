@@ -42,6 +42,8 @@ def sweep(session: Session) -> None:
             deliver(spam_filter, reading, source=session.source)  # so that the review page can correct it
             session.state.save_swept([after(identified(copy, raw), "move_wanted")._replace(target=junk)])
     line = f"The sweep judged {messages(judged)} in the inbox, and found {caught:,} spam to move."
+    if spam_filter.status().missing:
+        line += " hamwise has too few lessons to judge by: see `hamwise status`."
     if spared:
         line += f" It leaves {spared:,} more that you have answered, flagged or called ham."
     if refused := sum(map(session.retries.is_waiting, copies)):

@@ -146,13 +146,13 @@ class Watcher:
 
     def _try_folder(self, folder: str, action: Callable[[str], Result]) -> Result | None:
         """Do something with a folder. If the server refuses, say so, and go on unless it is a main folder."""
-        session = self.session
-        if session.retries.is_waiting(folder_task(folder)):
+        session, is_main = self.session, folder in self._main_folders()
+        if not is_main and session.retries.is_waiting(folder_task(folder)):
             return None
         try:
             return action(folder)
         except Refused as error:
-            if folder in self._main_folders():
+            if is_main:
                 raise Refused(f'The folder "{folder}" cannot be read. {error}') from None
             if is_closed_folder(error):
                 if folder not in self._closed:
