@@ -37,12 +37,21 @@ def load(folder: Path) -> list[Mail]:
 
 
 def bogofilter(home: Path, *flags: str, input: bytes) -> str:
-    """With its stock settings."""
+    """Run bogofilter with its stock settings. If it fails, so does the benchmark."""
     home.mkdir(exist_ok=True)
     done = subprocess.run(
         ["bogofilter", "-C", "-d", home, *flags], input=input, capture_output=True, check=False
     )
+    if done.returncode not in (0, 1, 2):
+        sys.exit(f"bogofilter {' '.join(flags)} failed: {done.stderr.decode(errors='replace').strip()}")
     return done.stdout.decode(errors="replace")
+
+
+def bogofilter_labels(home: Path, mail: list[Mail]) -> list[str]:
+    """Return bogofilter's verdict on each message."""
+    lines = bogofilter(home, "-b", "-T", input=listing(mail)).splitlines() if mail else []
+    letters = {path: letter for path, letter, _ in (line.rsplit(maxsplit=2) for line in lines if " " in line)}
+    return [{"S": "spam", "H": "ham", "U": "unsure"}[letters[str(each.path)]] for each in mail]
 
 
 def listing(mail: Iterable[Mail], label: Label | None = None) -> bytes:
