@@ -15,13 +15,17 @@ Rank = Literal["shared", "assumed", "filed", "stated"]
 ListKind = Literal["allow", "block"]
 # The way by which a batch came. `command` is a person at the command line, and `pipe` is one message on the
 # standard input of `hamwise train`, which may also be a server's rule.
-Origin = Literal["library", "command", "pipe", "bogofilter", "spamd", "http", "review", "watcher", "import"]
+Origin = Literal[
+    "library", "command", "pipe", "bogofilter", "spamd", "http", "review", "watcher", "import", "suspects"
+]
+Level = Literal["cautious", "balanced", "bold"]
 EngineName = Literal["tuned", "bernoulli", "spamstamp"]
 
 LABELS: tuple[Label, ...] = ("ham", "spam")
 RANKS: tuple[Rank, ...] = ("shared", "assumed", "filed", "stated")  # lowest first
 LIST_KINDS: tuple[ListKind, ...] = ("allow", "block")
 ORIGINS: tuple[Origin, ...] = get_args(Origin)
+LEVELS: tuple[Level, ...] = get_args(Level)
 ENGINES: tuple[EngineName, ...] = ("tuned", "bernoulli", "spamstamp")
 
 SITE = ""  # the name of the model that belongs to no user
@@ -81,6 +85,11 @@ class Lesson(NamedTuple):
     digest_version: int
     tokenizer_version: int
     groups: TokenGroups
+    turn: int = 0  # its place among the lessons that were taught singly; 0 if it came in a large batch
+    earlier_turn: int | None = (
+        None  # if it was relabelled singly, the turn of its lesson under the other label
+    )
+    confirmed: bool = False  # it was a suspect, and a person has settled it
 
 
 class Listed(NamedTuple):
@@ -104,6 +113,7 @@ class Verdict(NamedTuple):
         engine: The engine that judged it.
         id: The message's identity in the ledger, as 32 hexadecimal digits.
         cutoff: The log-odds from which the model would call it spam.
+        ham_cutoff: The log-odds up to which the model would call it ham.
     """
 
     label: Outcome
@@ -113,6 +123,7 @@ class Verdict(NamedTuple):
     engine: str
     id: str
     cutoff: float
+    ham_cutoff: float = 0.0
 
 
 class Clue(NamedTuple):
@@ -212,7 +223,7 @@ class Status(NamedTuple):
         user: The user whose layer this is, or "" for the site.
         engine: The engine in the settings.
         missing: By label, the lessons still needed before any verdict but `unsure`.
-        cutoff: The probability from which a message is spam, caution included.
+        cutoff: The probability from which a message is spam.
         learned_at: The time of the last lesson, in seconds since 1970, or None.
         needs_rebuild: Whether a refit is under way, or was cut short.
     """

@@ -61,13 +61,13 @@ def test_an_explanation_adds_up_to_its_verdict(home, engine, user):
         short, whole = spam_filter.explain(message, top=top), spam_filter.explain(message, top=10**6)
         log_odds = pytest.approx(spam_filter.classify(message).log_odds, abs=1e-9)
         assert -(short.log_r0 + sum(clue.log_ratio for clue in short.clues) + short.log_rest) == log_odds
-        assert steps(short)[-1].log_odds == log_odds
+        assert steps(short, top)[-1].log_odds == log_odds
         # With every clue named, the rest may hide nothing.
         assert whole.log_rest == pytest.approx(sum(whole.adjustments.values()), abs=1e-9)
         assert short.clues == whole.clues[:top]
         strengths = [abs(clue.log_ratio) for clue in whole.clues]
         assert strengths == sorted(strengths, reverse=True)
-        ratios = [math.exp(step.log_ratio) for step in steps(whole)[1:]]
+        ratios = [math.exp(step.log_ratio) for step in steps(whole, len(whole.clues))[1:]]
         assert hamwise.posterior(0.3, ratios) == pytest.approx(short.verdict.probability, abs=1e-9)
 
     with spam_filter:

@@ -16,7 +16,7 @@ from hamwise.formatting.explanation_steps import odds, percent, ratio
         (lambda f: f.learn("x", "junk"), '"spam" or "ham"'),
         (lambda f: f.learn("spam", clear_spam()), '"spam" or "ham"'),
         (lambda f: f.learn("x", "ham", rank="high"), "rank"),
-        (lambda f: f.classify(Path("m.eml")), "bytes or text"),
+        (lambda f: f.classify(Path("m.eml")), "bytes, a str or a Text"),
         (lambda f: f.classify("x", engine="fast"), "no engine 'fast'"),
         (lambda f: f.classify_all("one message"), "several"),
         (lambda f: f.forget_ids([f.classify(sample("ham")[0]).id, "12"]), "32 hexadecimal"),
@@ -57,7 +57,7 @@ def test_a_verdict_follows_the_cut_offs(home):
 def test_the_less_ham_there_is_the_higher_the_spam_cut_off(trained):
     usual = trained.status().cutoff
     trained.forget_ids(verdict.id for verdict in trained.classify_all(sample("ham")[:25]))
-    assert trained.settings.spam_cutoff < usual < trained.status().cutoff < 1
+    assert 0.5 < usual < trained.status().cutoff < 1
 
 
 def test_a_user_s_lessons_and_batches_are_that_user_s_alone(trained):

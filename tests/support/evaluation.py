@@ -3,7 +3,7 @@
 from support import mail
 
 from hamwise.engines.chain import log_r0, probability
-from hamwise.engines.cutoffs import outcome
+from hamwise.engines.cutoffs import Cutoffs
 from hamwise.evaluation.trial import Judged
 from hamwise.settings import Settings
 from hamwise.values import Verdict
@@ -22,8 +22,9 @@ def write_index(folder, pairs=40):
 
 
 def judged(label, log_odds, *, caution=0.0, trained=True, source="a.eml", subject=""):
-    """A message that got this score under the default settings."""
+    """A message that got this score under fixed cut-offs at their defaults."""
     cutoff = caution - log_r0(Settings().spam_cutoff)
-    called, reason = (outcome(log_odds, cutoff, Settings()), "model") if trained else ("unsure", "untrained")
-    verdict = Verdict(called, probability(log_odds), log_odds, reason, "tuned", "", cutoff)
-    return Judged(source, subject, label, False, [verdict])
+    cutoffs = Cutoffs(-log_r0(Settings().ham_cutoff), cutoff)
+    called, reason = (cutoffs.outcome(log_odds), "model") if trained else ("unsure", "untrained")
+    verdict = Verdict(called, probability(log_odds), log_odds, reason, "tuned", "", cutoff, cutoffs.ham)
+    return Judged(source, subject, label, False, [verdict], caution)

@@ -40,6 +40,10 @@ COMMANDS = (
     Command("token", "token", "manage access to the review page and the API", "token create --user ann"),
     Command("watch", "watch", "file spam in IMAP accounts, and learn from what you move", "watch --setup"),
     Command("status", "status", "show what is known, and where", "status"),
+    Command("tune", "tune", "see and choose how boldly spam is junked", "tune cautious"),
+    Command(
+        "suspects", "suspects", "list and settle lessons whose labels look wrong", "suspects --spam 3f9a1c07"
+    ),
     Command("log", "ledger", "list the batches of lessons", "log --limit 5"),
     Command("undo", "ledger", "take back a batch", "undo 12"),
     Command("forget", "ledger", "take messages out of the ledger", "forget private.eml"),

@@ -4,6 +4,8 @@ import argparse
 
 from hamwise.cli.opening import opened
 from hamwise.cli.output import command, report, when
+from hamwise.filter import levels
+from hamwise.formatting.forecasts import expectation
 from hamwise.values import Status
 
 _WHERE_TO_FIND = {"ham": "your Inbox or Archive", "spam": "your Junk folder"}
@@ -15,8 +17,7 @@ def define_status(parser: argparse.ArgumentParser) -> None:
 
 def _status(args: argparse.Namespace) -> None:
     with opened(args) as spam_filter:
-        status = spam_filter.status()
-    caution = status.cutoff > spam_filter.settings.spam_cutoff + 1e-9
+        status, outlook = spam_filter.status(), levels.outlook(spam_filter)
     lines = [
         f"Store:    {status.store}",
         *([f"User:     {status.user}, over the site's model"] if status.user else []),
@@ -24,14 +25,19 @@ def _status(args: argparse.Namespace) -> None:
         f"Tokens:   {status.tokens:,}",
         f"Learned:  {when(status.learned_at) if status.learned_at else 'never'}",
         f"Engine:   {status.engine}",
-        f"Cut-off:  spam from {status.cutoff:.4%}"
-        + (" (raised until there are more ham lessons)" if caution else ""),
+        f"Level:    {outlook.level}; spam from {status.cutoff:.4%}",
+        expectation(outlook),
     ]
+    if outlook.suspects:
+        lines.append(
+            f"Lessons whose labels look wrong: {outlook.suspects:,}. Run: {command(args, 'suspects')}"
+        )
     if status.needs_rebuild:
         lines.append(
             f"The weights are out of date. Unless a refit is running, run: {command(args, 'rebuild')}"
         )
-    report(args, status._asdict(), *lines, *missing_lines(args, status))
+    extras = {"level": outlook.level, "expectation": expectation(outlook), "suspects": outlook.suspects}
+    report(args, status._asdict() | extras, *lines, *missing_lines(args, status))
 
 
 def missing_lines(args: argparse.Namespace, status: Status) -> list[str]:

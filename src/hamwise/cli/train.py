@@ -1,20 +1,22 @@
 """`hamwise train`."""
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from hamwise.cli import sources
 from hamwise.cli.opening import opened
 from hamwise.cli.output import complain, counted, inform, report, tracked, undo_hint
 from hamwise.cli.status import missing_lines
+from hamwise.cli.suspects import notice_lines
 from hamwise.errors import UsageError
+from hamwise.filter import suspects
 from hamwise.filter.correspondents.recording import SentMail
 from hamwise.filter.parallel import read_all
 from hamwise.mail.mime import attached_messages
 from hamwise.mailboxes import Plan, Skipped
 from hamwise.mailboxes.entries import skipped as skip
 from hamwise.text import Text
-from hamwise.values import Change, Label, Origin
+from hamwise.values import Change, Label, Origin, Reading
 
 _MAX_PATHS_NOTED = 2
 
@@ -38,17 +40,22 @@ def _train(args: argparse.Namespace) -> int:
         if args.paths or any(row.label is None for row in plan.rows):
             inform(*sources.plan_lines(plan))
         skipped, sent = sources.SkipTally(), SentMail(spam_filter)
-        readings = sent.noting_lists(read_all(_messages(args, plan, skipped, sent)))
+        read_from: dict[str, str] = {}
+        readings = sent.noting_lists(
+            _noting_sources(read_all(_messages(args, plan, skipped, sent)), read_from)
+        )
         lessons = tracked(readings, "Learning", plan.total)
         origin: Origin = "pipe" if args.spam == ["-"] else "command"
         change = spam_filter.learn_all(lessons, rank=plan.rank, note=_note(args), origin=origin)
         if letters := sent.record():
             inform(f"Read {counted(letters, 'sent message')}, so that the answers will not be junked.")
         status = spam_filter.status()
+        doubted = [suspect for suspect in suspects.listed(spam_filter) if suspect.id in read_from]
 
     taken = change.learned + change.relabelled + change.known
     if taken or args.json:
         record = {**_record(change, skipped.total), "reasons": skipped.counts}
+        record["suspects"] = [suspect._asdict() | {"source": read_from[suspect.id]} for suspect in doubted]
         report(args, record, _summary(change) + undo_hint(args, change.batch))
     problems = sources.skipped_lines(skipped)
     if change.skipped:
@@ -57,7 +64,10 @@ def _train(args: argparse.Namespace) -> int:
             " or written by `hamwise recent --digest`."
         )
     if taken:
-        inform(*problems, *([] if args.json else missing_lines(args, status)))
+        inform(
+            *problems,
+            *([] if args.json else notice_lines(args, doubted, read_from) + missing_lines(args, status)),
+        )
         return 0
     if letters and not problems:
         return 0
@@ -72,7 +82,12 @@ def _dry_run(args: argparse.Namespace, plan: Plan) -> int:
     failed = bool(problems) and plan.total == 0
     if plan.rows or args.json:
         rows = [row._asdict() for row in plan.rows]
-        record = {**_record(Change(), plan.skipped.total), "reasons": plan.skipped.counts, "plan": rows}
+        record = {
+            **_record(Change(), plan.skipped.total),
+            "reasons": plan.skipped.counts,
+            "suspects": [],
+            "plan": rows,
+        }
         report(args, record, *sources.plan_lines(plan), "Nothing was learned.")
     for line in problems:
         (complain if failed else inform)(line)
@@ -81,7 +96,7 @@ def _dry_run(args: argparse.Namespace, plan: Plan) -> int:
 
 def _messages(
     args: argparse.Namespace, plan: Plan, skipped: sources.SkipTally, sent: SentMail
-) -> Iterator[tuple[bytes | Text, Label]]:
+) -> Iterator[tuple[bytes | Text, tuple[Label, str]]]:
     for item in plan.messages(on_sent=lambda entry: sent.add(entry.raw)):
         if isinstance(item, Skipped):
             skipped.add(item)
@@ -94,7 +109,16 @@ def _messages(
                     entry.source, "nothing-attached", "has no message attached. Forward it as an attachment."
                 )
             )
-        yield from ((sources.as_message(raw, is_text=args.text), label) for raw in raws)
+        yield from ((sources.as_message(raw, is_text=args.text), (label, entry.source)) for raw in raws)
+
+
+def _noting_sources(
+    readings: Iterable[tuple[Reading, tuple[Label, str]]], read_from: dict[str, str]
+) -> Iterator[tuple[Reading, Label]]:
+    """Pass the lessons on, and note in `read_from` where each came from, in case it proves a suspect."""
+    for reading, (label, source) in readings:
+        read_from[reading.id] = source
+        yield reading, label
 
 
 def _record(change: Change, unread: int) -> dict[str, object]:

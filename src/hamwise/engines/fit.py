@@ -1,33 +1,42 @@
-"""The tuned engine's weights from nothing. The same lessons give the same weights, in whatever order."""
+"""Fit the tuned engine's weights in memory. The same examples give the same weights, in whatever order."""
 
 from bisect import bisect, bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count, islice
 from operator import attrgetter
 
 from hamwise.engines import arow
 from hamwise.engines.arow import Example
 
-ROUNDS = 8  # two over every lesson, and the rest over those that still do not hold
+ROUNDS = 8  # two over every example, and the rest over those that still do not hold; more change nothing
+
+_BY_ID = attrgetter("id")
 
 
 class Fit:
     """Tokens are numbered, so that 100,000 lessons fit in memory and a weight is found without hashing."""
 
-    def __init__(self, examples: Iterable[Example]) -> None:
+    def __init__(self) -> None:
         self.numbers: dict[str, int] = defaultdict(count().__next__)
         self._tokens: list[str] = []  # by number, filled when first needed
         self._weights = arow.Weights([], [])
-        self._examples = list(map(self._numbered, examples))
+        self._taught: dict[float, list[Example]] = {1.0: [], -1.0: []}  # by sign, in order of id
 
-    def add(self, example: Example) -> None:
-        """Before `settle`."""
-        self._examples.append(self._numbered(example))
+    def numbered(self, example: Example) -> Example:
+        """Return the example with numbers in the place of its tokens, as the other methods take it."""
+        groups = [tuple(map(self.numbers.__getitem__, group)) for group in example.groups]
+        new = len(self.numbers) - len(self._weights.mean)
+        self._weights.mean.extend([0.0] * new)
+        self._weights.variance.extend([1.0] * new)
+        return example._replace(groups=groups)
 
-    def settle(self, tick: Callable[[], object]) -> None:
-        self._examples.sort(key=attrgetter("id", "sign"))  # identities are digests, which mixes the classes
-        due = self._examples
+    def fit_together(self, examples: Iterable[Example], tick: Callable[[], object]) -> None:
+        """Fit the weights to these examples. Call it once, before `learn`. `tick` is called for each step."""
+        due = sorted(examples, key=attrgetter("id", "sign"))  # ids are digests, so this mixes the classes
+        for example in due:
+            if not example.borrowed:
+                self._taught[example.sign].append(example)
         for turn in range(ROUNDS):
             unsettled = []
             for example in due:
@@ -36,33 +45,35 @@ class Fit:
                 tick()
             due = unsettled
 
-    def catch_up(self, late: Example) -> set[str]:
-        """Teach a lesson that came after the snapshot. Returns the tokens whose weights must be written."""
-        late = self._numbered(late)
-        earlier = arow.in_turns(self._following(late, -late.sign), self._following(late, late.sign))
-        moved = [late, *arow.learn(self._weights, late, earlier)]
-        # It takes the place of any earlier lesson on that message, whose rehearsal would undo a correction.
-        start, end = (find(self._examples, late.id, key=attrgetter("id")) for find in (bisect_left, bisect))
-        self._examples[start:end] = [late]
-        if len(self._tokens) < len(self.numbers):
-            self._tokens += reversed(
-                list(islice(reversed(self.numbers), len(self.numbers) - len(self._tokens)))
-            )
-        return {self._tokens[number] for example in moved for group in example.groups for number in group}
+    def learn(self, example: Example, borrowed: Sequence[Iterable[Example]]) -> list[Example]:
+        """Teach one more example just as a single lesson is taught, and return those whose weights moved.
 
-    def weights(self, tokens: Iterable[str]) -> Iterator[tuple[str, float, float]]:
+        It takes the place of any earlier example of that message, whose rehearsal would undo a correction.
+        """
+        for taught in self._taught.values():
+            del taught[bisect_left(taught, example.id, key=_BY_ID) : bisect(taught, example.id, key=_BY_ID)]
+        own = [self._following(example.id, sign) for sign in (-example.sign, example.sign)]
+        moved = arow.learn(self._weights, example, arow.in_turns(*own, *borrowed))
+        taught = self._taught[example.sign]
+        taught.insert(bisect(taught, example.id, key=_BY_ID), example)
+        return moved
+
+    def spelt(self, example: Example) -> list[list[str]]:
+        """Return the groups of a numbered example as tokens again."""
+        if missing := len(self.numbers) - len(self._tokens):
+            self._tokens += reversed(list(islice(reversed(self.numbers), missing)))
+        return [[self._tokens[number] for number in group] for group in example.groups]
+
+    def tokens_of(self, examples: Iterable[Example]) -> set[str]:
+        return {token for example in examples for group in self.spelt(example) for token in group}
+
+    def of(self, tokens: Iterable[str]) -> Iterator[tuple[str, float, float]]:
+        """Yield each token with its mean and variance."""
         mean, variance = self._weights
         return ((token, mean[number := self.numbers[token]], variance[number]) for token in tokens)
 
-    def _following(self, late: Example, sign: float) -> Iterator[Example]:
-        examples = self._examples
-        start = bisect(examples, late.id, key=lambda example: example.id)
-        ahead = (examples[(start + step) % len(examples)] for step in range(len(examples)))
-        return (example for example in ahead if example.sign == sign and example.id != late.id)
-
-    def _numbered(self, example: Example) -> Example:
-        groups = [tuple(map(self.numbers.__getitem__, group)) for group in example.groups]
-        new = len(self.numbers) - len(self._weights.mean)
-        self._weights.mean.extend([0.0] * new)
-        self._weights.variance.extend([1.0] * new)
-        return example._replace(groups=groups)
+    def _following(self, id: str, sign: float) -> Iterator[Example]:
+        """Go round one class in order of id, starting after `id`."""
+        taught = self._taught[sign]
+        start = bisect(taught, id, key=_BY_ID)
+        return (taught[(start + step) % len(taught)] for step in range(len(taught)))

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 
+from hamwise.engines.calibration import Scale
 from hamwise.engines.chain import Chain
 from hamwise.values import Clue, Histogram, Reading, TokenGroups
 
@@ -28,6 +29,9 @@ class Evidence(Protocol):
     @property
     def tokens(self) -> TokenEvidence: ...
 
+    @property
+    def calibration(self) -> str: ...
+
     def histogram(self) -> Histogram: ...
 
     def commonest(self, limit: int) -> list[tuple[str, int, int]]: ...
@@ -44,6 +48,10 @@ class Engine(Protocol):
     def with_unseen(self, chain: Chain, reading: Reading, models: Sequence[Evidence]) -> Chain:
         """Return the chain with what `reading.unseen` says for spam, if the engine weighs those words."""
         return chain
+
+    def scale(self, site: Evidence, personal: Evidence | None) -> Scale | None:
+        """Return what the engine's log-odds mean for this ledger, or None if only fixed cut-offs apply."""
+        return None
 
     def absent_clues(self, groups: TokenGroups, site: Evidence) -> Iterable[Clue]:
         """Return the strongest of the clues that the chain sums under `chain.ABSENT`, if it has any."""

@@ -8,11 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from hamwise.engines.chain import log_r0
 from hamwise.evaluation import curves
 from hamwise.evaluation.results import Result
 from hamwise.evaluation.wording import percent
-from hamwise.settings import Settings
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 ENGINE_COLOURS = {"tuned": "#007a5a", "bernoulli": "#cc79a7", "spamstamp": "#e69f00"}
@@ -41,12 +39,12 @@ _LOGIT_TICKS = (*_TAILS, 0.5, *(1 - tail for tail in reversed(_TAILS)))
 _PERCENT = FuncFormatter(lambda share, _: f"{100 * share:g}%")
 
 
-def draw(results: Sequence[Result], settings: Settings) -> dict[str, bytes]:
+def draw(results: Sequence[Result]) -> dict[str, bytes]:
     with style.context(["default", _STYLE]):
         figures = {
             "roc": _roc(results),
             "learning": _learning(results),
-            "scores": _histograms(results, settings),
+            "scores": _histograms(results),
             "calibration": _calibration(results),
         }
         return {name: _svg(figure) for name, figure in figures.items()}
@@ -95,12 +93,11 @@ def _learning(results: Sequence[Result]) -> Figure:
     return figure
 
 
-def _histograms(results: Sequence[Result], settings: Settings) -> Figure:
+def _histograms(results: Sequence[Result]) -> Figure:
     figure = Figure(_INCHES, layout="constrained")
-    cutoffs = [-log_r0(settings.ham_cutoff), -log_r0(settings.spam_cutoff)]
     for row, result in enumerate(results, 1):
         axes = figure.add_subplot(len(results), 1, row, ylabel="Messages")
-        ranked = sorted(score for _, score in result.scores)
+        ranked, cutoffs = sorted(score for _, score in result.scores), result.last_cutoffs
         beyond = int(_OUTLIERS * len(ranked))
         low, high = min(ranked[beyond], cutoffs[0] - 1), max(ranked[-1 - beyond], cutoffs[1] + 1)
         groups = zip(("spam", "ham"), (_SPAM, _HAM), curves.by_label(result.scores), strict=True)

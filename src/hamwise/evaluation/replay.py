@@ -1,35 +1,49 @@
-"""Judge, then learn, with the code of live filtering, in one transaction on a scratch store."""
+"""Judge, then learn, with the code of live filtering, on a scratch store."""
 
 import os
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from typing import NamedTuple
 
+from hamwise.engines import cutoffs
 from hamwise.filter.judging import Judge
+from hamwise.filter.training.refitting import refit
 from hamwise.filter.training.teaching import Teaching, lesson_of
 from hamwise.settings import Settings
-from hamwise.store import STORE_FILE, Model
+from hamwise.store import STORE_FILE, changing
 from hamwise.store.schema import LEDGER
 from hamwise.store.sqlite import SQLite
 from hamwise.values import SITE, Label, Reading, Verdict
 
 
+class Replayed(NamedTuple):
+    verdicts: list[Verdict]  # one for each engine, from before the message was learned
+    caution: float  # the log-odds that were added, or would have been, to a fixed spam cut-off
+
+
 def replay(
     messages: Iterable[tuple[Reading, Label | None]], settings: Settings, engines: Sequence[str]
-) -> Iterator[list[Verdict]]:
-    """For each message, every engine's verdict from before it was learned. With None it is not learned."""
-    with tempfile.TemporaryDirectory(prefix="hamwise-") as scratch:
-        store = SQLite(os.path.join(scratch, STORE_FILE), LEDGER, durable=False)
-        try:
-            with store.writing(SITE) as transaction:
-                model, teaching = (
-                    Model(transaction, SITE),
-                    Teaching(store, SITE, settings, "command", "evaluate"),
-                )
-                judges = [Judge(model, None, settings, engine) for engine in engines]
-                for reading, label in messages:
-                    yield [judge.verdicts([reading])[0] for judge in judges]
+) -> Iterator[Replayed]:
+    """Judge each message and then learn it, unless its label is None. A transaction lasts until a refit."""
+    remaining = iter(messages)
+    with (
+        tempfile.TemporaryDirectory(prefix="hamwise-") as scratch,
+        closing(SQLite(os.path.join(scratch, STORE_FILE), LEDGER, durable=False)) as store,
+    ):
+        teaching = Teaching(store, SITE, settings, "command", "evaluate")
+        while True:
+            with changing(store, SITE) as model:
+                model.tokens.load_all()
+                for reading, label in remaining:
+                    judges = [Judge(model, None, settings, engine) for engine in engines]
+                    caution = cutoffs.caution(model.spam_lessons, model.ham_lessons) * settings.caution
+                    yield Replayed([judge.verdicts([reading])[0] for judge in judges], caution)
                     if label:
                         teaching.learn(model, lesson_of(reading, label, "stated"))
                         teaching.make_room(model)
-        finally:
-            store.close()
+                    if model.needs_refit and "tuned" in engines:
+                        break
+                else:
+                    return
+            refit(store, SITE, lambda: None)

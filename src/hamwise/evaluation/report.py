@@ -31,5 +31,5 @@ def page(results: Sequence[Result], settings: Settings) -> str:
         wording=wording,
         printable=printable,
         colours=plots.ENGINE_COLOURS,
-        plots={name: b64encode(svg).decode() for name, svg in plots.draw(results, settings).items()},
+        plots={name: b64encode(svg).decode() for name, svg in plots.draw(results).items()},
     )

@@ -11,7 +11,7 @@ from hamwise.engines.chain import log_r0, probability
 from hamwise.evaluation.measures import Estimate, Rate, one_minus_roca_estimate
 from hamwise.evaluation.trial import Judged
 from hamwise.settings import Settings
-from hamwise.values import Label, Verdict
+from hamwise.values import Label
 
 MAX_SUSPECTS = 20  # as many as anyone will check by hand
 _SUSPECT_LOG_ODDS = math.log(99)  # against the label
@@ -50,6 +50,7 @@ class Result(NamedTuple):
     ham_loss_percent: Decimal  # the goal
     advice: Advice | None  # None if no cut-off meets the goal
     suspects: list[Suspect]  # the likeliest first
+    last_cutoffs: tuple[float, float]  # for ham and for spam, as log-odds, at the end of the replay
 
 
 def result_of(judged: Sequence[Judged], column: int, settings: Settings, ham_loss_percent: Decimal) -> Result:
@@ -69,21 +70,24 @@ def result_of(judged: Sequence[Judged], column: int, settings: Settings, ham_los
         untrained=sum(verdict.reason == "untrained" for _, verdict in pairs),
         repeats=sum(message.repeat for message in judged),
         ham_loss_percent=ham_loss_percent,
-        advice=_advice(spam, ham, settings, ham_loss_percent),
-        suspects=_suspects(judged, column, settings),
+        advice=_advice(judged, column, settings, ham_loss_percent),
+        suspects=_suspects(judged, column),
+        last_cutoffs=(pairs[-1][1].ham_cutoff, pairs[-1][1].cutoff),
     )
 
 
-def _junked_up_to(verdict: Verdict, settings: Settings) -> float:
-    """The highest `spam_cutoff`, as log-odds, under which this would be spam. Caution adds to the setting."""
-    if verdict.reason == "untrained":
-        return -math.inf
-    return verdict.log_odds - (verdict.cutoff + log_r0(settings.spam_cutoff))
+def _junked_up_to(message: Judged, column: int) -> float:
+    """Return the highest `spam_cutoff`, as log-odds, under which this message would be spam."""
+    verdict = message.verdicts[column]
+    return -math.inf if verdict.reason == "untrained" else verdict.log_odds - message.caution
 
 
-def _advice(spam: list[Verdict], ham: list[Verdict], settings: Settings, percent: Decimal) -> Advice | None:
-    spam_limits, ham_limits = ([_junked_up_to(it, settings) for it in group] for group in (spam, ham))
-    first_kept = sorted(ham_limits, reverse=True)[int(percent * len(ham) / 100)]
+def _advice(judged: Sequence[Judged], column: int, settings: Settings, percent: Decimal) -> Advice | None:
+    spam_limits, ham_limits = (
+        [_junked_up_to(message, column) for message in judged if message.label == label]
+        for label in ("spam", "ham")
+    )
+    first_kept = sorted(ham_limits, reverse=True)[int(percent * len(ham_limits) / 100)]
     # Rounding the doubt down rounds the cut-off up, just clear of that message, and keeps it short.
     doubt = _TWO_DIGITS.create_decimal(probability(-first_kept) * 0.99)
     if doubt < _LEAST_DOUBT:
@@ -94,11 +98,11 @@ def _advice(spam: list[Verdict], ham: list[Verdict], settings: Settings, percent
     return Advice(cutoff, lost, caught)
 
 
-def _suspects(judged: Sequence[Judged], column: int, settings: Settings) -> list[Suspect]:
+def _suspects(judged: Sequence[Judged], column: int) -> list[Suspect]:
     def against(message: Judged) -> float:
         verdict = message.verdicts[column]
         if message.label == "ham" or verdict.reason == "untrained":
-            return _junked_up_to(verdict, settings)
+            return _junked_up_to(message, column)
         return -verdict.log_odds
 
     return [

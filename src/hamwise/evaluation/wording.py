@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from hamwise.engines.cutoffs import MIN_LESSONS
+from hamwise.engines.calibration import MIN_LESSONS
 from hamwise.evaluation.measures import Estimate, Rate
 from hamwise.evaluation.results import Result
 from hamwise.settings import Settings
@@ -23,10 +23,10 @@ def percent(share: float) -> str:
 
 
 def heading(result: Result, settings: Settings) -> str:
-    return (
-        f"Judged {result.ham_lost.total:,} ham and {result.spam_missed.total:,} spam, "
-        f"with spam_cutoff = {settings.spam_cutoff} and ham_cutoff = {settings.ham_cutoff}."
-    )
+    how = f"at the {settings.level} level"
+    if settings.has_fixed_cutoffs or result.engine != "tuned":
+        how = f"with spam_cutoff = {settings.spam_cutoff} and ham_cutoff = {settings.ham_cutoff}"
+    return f"Judged {result.ham_lost.total:,} ham and {result.spam_missed.total:,} spam, {how}."
 
 
 def notes(result: Result) -> list[str]:

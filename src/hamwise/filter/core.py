@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Self, TypeVar
 
+from hamwise.engines.calibration import MIN_LESSONS
 from hamwise.engines.chain import probability
-from hamwise.engines.cutoffs import MIN_LESSONS
 from hamwise.errors import InputError, StoreError
 from hamwise.filter.correspondents.sparing import spare
 from hamwise.filter.judging import Judge
@@ -206,7 +206,7 @@ class Filter:
         """Repair the counts, and fit the weights anew so that they do not depend on the order of teaching."""
         audit.repair(self.store, self.model)
         with changing(self.store, self.model) as model:
-            model.require_refit()
+            model.forget_turns()
         self._refitted(Change())
         self.store.scrub()
 
@@ -241,7 +241,7 @@ class Filter:
             *(model.spam_lessons, model.ham_lessons, model.row.tokens),
             *(self.store.name, self.model, self.settings.engine),
             missing={label: MIN_LESSONS - count for label, count in lessons.items() if count < MIN_LESSONS},
-            cutoff=probability(judge.cutoff),
+            cutoff=probability(judge.cutoffs.spam),
             learned_at=model.row.learned_at or None,
             needs_rebuild=model.needs_refit,
         )

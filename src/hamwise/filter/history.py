@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from hamwise.engines.chain import log_r0
 from hamwise.errors import cause_of
 from hamwise.filter.core import Filter
 from hamwise.store.history import GROUP, History, Row, to_row
@@ -28,8 +27,7 @@ def remember(spam_filter: Filter, reading: Reading, verdict: Verdict, source: st
             return
         doubt = _NO_DOUBT
         if verdict.reason in ("model", "untrained"):
-            ham_cutoff = -log_r0(spam_filter.settings.ham_cutoff)
-            doubt = min(verdict.cutoff - verdict.log_odds, verdict.log_odds - ham_cutoff)
+            doubt = min(verdict.cutoff - verdict.log_odds, verdict.log_odds - verdict.ham_cutoff)
         row = to_row(reading, verdict, spam_filter.user, source, doubt, TOKENIZER_VERSION)
         if history.waiting is None:
             history.add_at_once(row)

@@ -10,10 +10,23 @@ from hamwise.filter import own_digest
 from hamwise.filter.sender_lists.decisions import Ruling, rulings
 from hamwise.settings import Settings
 from hamwise.store import Model
-from hamwise.values import Clue, Explanation, Label, Reading, Verdict, every_token
+from hamwise.values import LEVELS, Clue, Explanation, Label, Level, Reading, Verdict, every_token
+
+
+def level_of(site: Model, personal: Model | None, settings: Settings) -> Level | None:
+    """Return the level in force: the user's, else the site's, else the setting. None for fixed cut-offs."""
+    if settings.has_fixed_cutoffs:
+        return None
+    chosen = (personal and personal.row.level) or site.row.level or settings.level
+    return next((level for level in LEVELS if level == chosen), "balanced")
 
 
 class Judge:
+    """Judges with the site's model and, if `personal` is given, a user's layer over it.
+
+    `lists_of` is the user whose sender lists come before the site's. With None no list is used.
+    """
+
     def __init__(
         self,
         site: Model,
@@ -23,7 +36,6 @@ class Judge:
         *,
         lists_of: str | None = None,
     ) -> None:
-        """`lists_of` is the user whose sender lists come before the site's. With None no list is used."""
         self._lists_of = lists_of
         self._site = site
         self._sees_site = personal is None
@@ -32,16 +44,12 @@ class Judge:
         self._settings = settings
         self._engine_name = engine or settings.engine
         self._engine = engine_named(self._engine_name, settings)
-
-    @property
-    def lessons(self) -> tuple[int, int]:
-        """How many spam and ham lessons stand behind a verdict."""
-        models = self._models
-        return sum(model.spam_lessons for model in models), sum(model.ham_lessons for model in models)
-
-    @property
-    def cutoff(self) -> float:
-        return cutoffs.spam_cutoff(*self.lessons, self._settings)
+        # The spam and the ham lessons that stand behind a verdict.
+        self.lessons = sum(m.spam_lessons for m in self._models), sum(m.ham_lessons for m in self._models)
+        scale, level = self._engine.scale(site, self._personal), level_of(site, personal, settings)
+        self.cutoffs = (
+            cutoffs.of_level(scale, level) if scale and level else cutoffs.fixed(*self.lessons, settings)
+        )
 
     def verdicts(self, readings: list[Reading]) -> list[Verdict]:
         verdicts = []
@@ -98,11 +106,17 @@ class Judge:
         return self._engine.with_unseen(chain, reading, self._models)
 
     def _verdict(self, reading: Reading, chain: Chain) -> Verdict:
-        log_odds, lessons = chain.log_odds(self._settings.prior), self.lessons
-        cutoff, trained = cutoffs.spam_cutoff(*lessons, self._settings), cutoffs.is_trained(*lessons)
-        label = cutoffs.outcome(log_odds, cutoff, self._settings) if trained else "unsure"
-        reason = "model" if trained else "untrained"
-        return Verdict(label, probability(log_odds), log_odds, reason, self._engine_name, reading.id, cutoff)
+        log_odds, is_trained = chain.log_odds(self._settings.prior), cutoffs.is_trained(*self.lessons)
+        return Verdict(
+            label=self.cutoffs.outcome(log_odds) if is_trained else "unsure",
+            probability=probability(log_odds),
+            log_odds=log_odds,
+            reason="model" if is_trained else "untrained",
+            engine=self._engine_name,
+            id=reading.id,
+            cutoff=self.cutoffs.spam,
+            ham_cutoff=self.cutoffs.ham,
+        )
 
     def _counts(self, token: str) -> tuple[int, int]:
         models = self._models

@@ -1,7 +1,7 @@
 """Every setting and its default. `docs/settings.md` describes them."""
 
 from collections.abc import Mapping
-from typing import Annotated, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 from hamwise.settings.accounts import Account
 from hamwise.settings.http import History, Http
@@ -13,6 +13,9 @@ from hamwise.values import RARE_BELOW, EngineName
 _STORE = Rule(
     lambda url: url.startswith(("postgresql://", "postgres://")), "a postgresql:// URL, or left out"
 )
+
+
+CUTOFF_SETTINGS = ("spam_cutoff", "ham_cutoff", "caution")
 
 
 class Bernoulli(NamedTuple):
@@ -61,6 +64,13 @@ class Settings(NamedTuple):
     accounts: Mapping[str, Account] = {}
     keep_spam_flag: bool = False
     correspondents: Correspondents = Correspondents()
+    level: Literal["cautious", "balanced", "bold", "fixed"] = "balanced"
+
+    @property
+    def has_fixed_cutoffs(self) -> bool:
+        """Whether `spam_cutoff`, `ham_cutoff` and `caution` decide, and not a level."""
+        defaults = self._field_defaults
+        return self.level == "fixed" or any(getattr(self, name) != defaults[name] for name in CUTOFF_SETTINGS)
 
     def for_account(self, name: str) -> "Settings":
         """The settings for one IMAP account's mail. If it names its own server, only that one is believed."""

@@ -14,7 +14,7 @@ _ANY_LABEL = "label IN ('ham', 'spam')"  # lets SQLite seek in the indexes that 
 
 
 def pack(groups: TokenGroups) -> bytes:
-    """Tokens are printable, so control characters can part them."""
+    """Compress a message's tokens. They are printable, so control characters can part them."""
     # zlib's usual tables take longer to set up than a message's 3 KB take to compress.
     packer = zlib.compressobj(zlib.Z_BEST_SPEED, wbits=12, memLevel=5)
     return packer.compress("\f".join(map("\n".join, groups)).encode()) + packer.flush()
@@ -29,15 +29,22 @@ def unpack(packed: bytes) -> TokenGroups:
 
 
 def to_row(lesson: Lesson) -> tuple[object, ...]:
-    return (*lesson[:4], int(lesson.correction), *lesson[5:7], pack(lesson.groups))
+    return (
+        *lesson[:4],
+        int(lesson.correction),
+        *lesson[5:7],
+        pack(lesson.groups),
+        *lesson[8:10],
+        int(lesson.confirmed),
+    )
 
 
 def from_row(row: Any) -> Lesson:
-    return Lesson._make((*row[:4], bool(row[4]), *row[5:7], unpack(row[7])))
+    return Lesson._make((*row[:4], bool(row[4]), *row[5:7], unpack(row[7]), *row[8:10], bool(row[10])))
 
 
 class Lessons:
-    """Queries only: `Model.replace` is the one way to change a lesson."""
+    """The queries on one model's lessons. `Model.replace` is the one way to change a lesson."""
 
     def __init__(self, transaction: Transaction, model: int) -> None:
         self._sql = transaction
@@ -53,16 +60,24 @@ class Lessons:
         return {id: label for id, label, rank in rows if rank in ranks}
 
     def __iter__(self) -> Iterator[Lesson]:
-        """All of them, in order of identity, a page at a time."""
+        """Yield all of them in order of id, fetching a page at a time."""
         after = ""
-        while page := self._select("id > ? ORDER BY id LIMIT ?", after, _PAGE):
+        while page := self.page(after):
             yield from page
             after = page[-1].id
 
+    def page(self, after: str, up_to_seq: int = 2**62) -> list[Lesson]:
+        """Return the next lessons in order of id, without those written after change number `up_to_seq`."""
+        return self._select("id > ? AND seq + 0 <= ? ORDER BY id LIMIT ?", after, up_to_seq, _PAGE)
+
     def following(self, id: str, label: Label, page_size: int) -> Iterator[list[Lesson]]:
-        """Pages of the other lessons with this label, going round in order of identity from `id`."""
+        """Yield pages of the other lessons that count under this label, going round in order from `id`."""
         # Without the subquery, SQLite would step over every lesson of the other label.
-        ids = "SELECT id FROM lessons WHERE model = ? AND label = ? AND id > ? AND id < ? ORDER BY id LIMIT ?"
+        ids = (
+            "SELECT id FROM lessons l WHERE model = ? AND label = ? AND id > ? AND id < ? AND NOT EXISTS"
+            " (SELECT 1 FROM suspects s WHERE s.model = l.model AND s.id = l.id AND set_aside = 1)"
+            " ORDER BY id LIMIT ?"
+        )
         where = f"id IN ({ids}) ORDER BY id"
         for after, before in ((id, "~"), ("", id)):
             while page := self._select(where, self._model, label, after, before, page_size):
@@ -70,11 +85,12 @@ class Lessons:
                 after = page[-1].id
 
     def since(self, seq: int, limit: int) -> list[tuple[int, Lesson]]:
-        """Those written after change number `seq`, in order, each with its own number."""
+        """Return those written after change number `seq`, in order, each with its own number."""
         statement = f"SELECT {COLUMNS}, seq FROM lessons WHERE model = ? AND seq > ? ORDER BY seq LIMIT ?"
         return [(row[-1], from_row(row)) for row in self._sql.rows(statement, self._model, seq, limit)]
 
     def first_to_go(self, label: Label) -> Lesson:
+        """Return the oldest lesson with this label. Corrections go only when no other is left."""
         return self._select("label = ? ORDER BY correction, time, seq LIMIT 1", label)[0]
 
     def _select(self, where: str, *parameters: object) -> list[Lesson]:

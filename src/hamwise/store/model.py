@@ -45,6 +45,10 @@ class Model:
         return self._row.fitted < self._row.stale
 
     @property
+    def calibration(self) -> str:
+        return self._row.calibration
+
+    @property
     def lessons(self) -> Lessons:
         return Lessons(self.sql, self.id)
 
@@ -80,7 +84,7 @@ class Model:
     def replace(self, old: Lesson | None, new: Lesson | None) -> None:
         """Put one lesson in another's place, and keep the counts exact. The weights are left alone."""
         row = self._row
-        totals, learned_at = {"spam": row.spam, "ham": row.ham}, row.learned_at
+        totals = {"spam": row.spam, "ham": row.ham}
         if old:
             self.sql.rows("DELETE FROM lessons WHERE model = ? AND id = ?", row.id, old.id)
             self.tokens.count(old, -1)
@@ -90,10 +94,18 @@ class Model:
             self.sql.rows(statement, row.id, row.seq + 1, *to_row(new))
             self.tokens.count(new, 1)
             totals[new.label] += 1
-            learned_at = max(learned_at, new.time)
-        self._row = row._replace(
-            spam=totals["spam"], ham=totals["ham"], seq=row.seq + 1, learned_at=learned_at
+            row = row._replace(learned_at=max(row.learned_at, new.time), turns=max(row.turns, new.turn))
+        self._row = row._replace(spam=totals["spam"], ham=totals["ham"], seq=row.seq + 1)
+
+    def forget_turns(self) -> None:
+        """Forget in which order single lessons were taught, so that the next refit fits them all together."""
+        self.sql.rows(
+            "UPDATE lessons SET turn = 0, earlier_turn = NULL WHERE model = ? AND turn > 0", self.id
         )
+        self.require_refit()
+
+    def set_level(self, level: str) -> None:
+        self._row = self._row._replace(level=level)
 
     def correct_totals(self, spam: int, ham: int, tokens: int) -> None:
         """Overwrite the totals with those of a recount."""
@@ -105,9 +117,9 @@ class Model:
         seq = max(self._row.seq, self._saved_row.seq + 1)
         self._row = self._row._replace(seq=seq, stale=seq)
 
-    def swap_weights(self, fitted: int) -> None:
+    def swap_weights(self, fitted: int, calibration: str) -> None:
         """Put the spare weights to use. They were fitted to the ledger at change number `fitted`."""
-        self._row = self._row._replace(slot=1 - self._row.slot, fitted=fitted)
+        self._row = self._row._replace(slot=1 - self._row.slot, fitted=fitted, calibration=calibration)
 
     def save(self) -> None:
         if not self.id:

@@ -19,6 +19,9 @@ class ModelRow(NamedTuple):
     stale: int = 0  # the latest change that the weights cannot follow without a refit
     fitted: int = 0  # the latest change that the last refit saw
     slot: int = 0  # which of each token's two weights is in use
+    turns: int = 0  # the highest `Lesson.turn` so far
+    calibration: str = ""  # as `engines/calibration.py` writes it
+    level: str = ""  # the one that `hamwise tune` set, if any
 
 
 _COLUMNS = ModelRow._fields

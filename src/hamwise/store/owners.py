@@ -5,7 +5,7 @@ from typing import NamedTuple
 from hamwise.store import correspondents, senders
 from hamwise.store.database import Transaction
 
-_MODEL_TABLES = ("tokens", "histogram", "lessons", "batches", "changes", "undone_changes")
+_MODEL_TABLES = ("tokens", "histogram", "lessons", "batches", "changes", "undone_changes", "suspects")
 
 
 class Owner(NamedTuple):

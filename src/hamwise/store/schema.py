@@ -62,6 +62,17 @@ _FORMAT_2 = (
         label {text}, rank {text}, time DOUBLE PRECISION, correction INTEGER,
         digest_version INTEGER, tokenizer_version INTEGER, fields {blob},
         PRIMARY KEY (model, batch, seq))""",
+    *(
+        f"ALTER TABLE {table} ADD COLUMN {column}"
+        for table in ("lessons", "changes", "undone_changes")
+        for column in ("turn BIGINT DEFAULT 0", "earlier_turn BIGINT", "confirmed INTEGER DEFAULT 0")
+    ),
+    "ALTER TABLE models ADD COLUMN turns BIGINT NOT NULL DEFAULT 0",
+    "ALTER TABLE models ADD COLUMN calibration {text} NOT NULL DEFAULT ''",
+    "ALTER TABLE models ADD COLUMN level {text} NOT NULL DEFAULT ''",
+    """CREATE TABLE suspects (
+        model INTEGER NOT NULL, id {text} NOT NULL, score DOUBLE PRECISION NOT NULL,
+        set_aside INTEGER NOT NULL, PRIMARY KEY (model, id)) {clustered}""",
     # `store/correspondents.py` and `store/reports.py` describe the columns.
     """CREATE TABLE correspondents (
         entry {text} NOT NULL, owner {text} NOT NULL, sent_as {text} NOT NULL, time DOUBLE PRECISION NOT NULL,

@@ -51,6 +51,13 @@ class TokenTable:
                 dict.update(table, zip(found, column, strict=True))
         self._loaded |= wanted  # last, as another thread may share these tables
 
+    def load_all(self) -> None:
+        """Fetch the whole vocabulary, after which nothing more has to be asked of the store."""
+        self.load(
+            token for (token,) in self._sql.rows("SELECT token FROM tokens WHERE model = ?", self._model)
+        )
+        self._has_all = True
+
     def load_means(self, tokens: Iterable[str]) -> None:
         """Fetch only the means, at half the cost. They are all that a `tuned` verdict needs."""
         if not self._has_all and (wanted := dict.fromkeys(filterfalse(self.mean.__contains__, tokens), 0.0)):

@@ -64,7 +64,6 @@ def test_everything_moves_to_either_store_and_back(source, any_home):
         assert contents(any_home) == contents(source.home)
         assert exported(target).getvalue() == exported(source).getvalue()
         for user in ("", "ann"):
-            source.for_user(user).rebuild()
             assert outward(target.for_user(user)) == outward(source.for_user(user))
         assert move(source, target) == [Imported("", known=80), Imported("ann", known=1)]
 
@@ -151,6 +150,5 @@ def test_after_a_kill_running_it_again_finishes_the_job(source, any_home, tmp_pa
         status = target.status()
         assert (status.spam + status.ham, status.needs_rebuild) == (30 if write == 2 else 80, True)
         move(source, target)
-        source.rebuild()
         assert outward(target) == outward(source)
     assert contents(any_home) == contents(source.home)

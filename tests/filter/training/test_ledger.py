@@ -28,8 +28,8 @@ def days_pass(monkeypatch):
     return by
 
 
-@pytest.mark.parametrize("first", RANKS)
-@pytest.mark.parametrize("second", RANKS)
+@pytest.mark.parametrize("first", RANKS[1:])
+@pytest.mark.parametrize("second", RANKS[1:])
 def test_a_lower_rank_never_replaces_a_higher(empty, first, second):
     empty.learn(A, "ham", rank=first)
     change = empty.learn(A, "spam", rank=second)

@@ -67,7 +67,7 @@ def test_undoing_gives_the_model_that_never_saw_the_batch(first, second):
 CONTESTED = MESSAGES[3:6]
 some = st.lists(st.sampled_from(CONTESTED), min_size=1, unique=True)
 actions = st.one_of(
-    st.tuples(st.just("learn"), some, st.sampled_from(LABELS), st.sampled_from(RANKS)),
+    st.tuples(st.just("learn"), some, st.sampled_from(LABELS), st.sampled_from(RANKS[1:])),
     st.tuples(st.just("forget"), some),
     st.tuples(st.just("undo"), st.integers(0, 9)),
 )

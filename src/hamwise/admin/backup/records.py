@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from hamwise.engines.arow import SHARES
 from hamwise.errors import InputError
 from hamwise.mail.addresses import address_of, folded
 from hamwise.mail.domains import domain_of
@@ -53,6 +52,8 @@ def from_object(found: Mapping[str, Any]) -> Record:
     if not isinstance(kind, str) or kind not in _FIELDS:
         raise InputError(f"`type` must be one of {', '.join(_FIELDS)}, end")
     rules = _FIELDS[kind]
+    if kind == "lesson":
+        found = {**Lesson._field_defaults, **found}  # format 1 has none of these
     if unknown := found.keys() - rules.keys() - {"type"}:
         raise InputError(f"{min(unknown)[:40]!r} is not a field of the type `{kind}`")
     for name, rule in rules.items():
@@ -81,7 +82,7 @@ def _is_safe(text: str) -> bool:
 
 
 def _are_tokens(groups: Any) -> bool:
-    if type(groups) is not list or list(map(type, groups)) != [list] * len(SHARES):
+    if type(groups) is not list or set(map(type, groups)) != {list} or len(groups) not in (3, 4):
         return False
     tokens = every_token(tuple(groups))
     return (
@@ -109,6 +110,7 @@ def _digest(digits: int) -> Rule:
 
 _FLAG = Rule(lambda value: type(value) is bool, "true or false")
 _VERSION = Rule(lambda value: type(value) is int and 0 <= value < 2**31, "a whole number")
+_TURN = Rule(lambda value: type(value) is int and 0 <= value < 2**53, "a whole number")
 _COMMON = {
     "user": Rule(lambda user: _is_text(user) and user == folded(user), 'a name in lower case and NFC, or ""'),
     "time": Rule(lambda time: type(time) in (int, float) and 0 <= time < _LATEST, "seconds since 1970"),
@@ -122,9 +124,12 @@ _FIELDS = {
         "correction": _FLAG,
         "digest_version": _VERSION,
         "tokenizer_version": _VERSION,
+        "turn": _TURN,
+        "earlier_turn": Rule(lambda value: value is None or _TURN.holds(value), "a whole number, or null"),
+        "confirmed": _FLAG,
         "tokens": Rule(
             _are_tokens,
-            f"{len(SHARES)} lists with at most {MAX_LESSON_TOKENS:,} tokens in all, each given once "
+            f"3 or 4 lists with at most {MAX_LESSON_TOKENS:,} tokens in all, each given once "
             f"and of 1 to {MAX_TOKEN_CHARS} printable characters",
         ),
     },

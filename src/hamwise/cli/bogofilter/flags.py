@@ -140,12 +140,14 @@ def check(request: Request) -> None:
 
 def with_cutoffs(request: Request, settings: Settings) -> tuple[Settings, bool]:
     """The settings for this run, and whether unsure mail is to be called ham."""
+    if not request.values.keys() & {"-o", "--spam-cutoff", "--ham-cutoff"}:
+        return settings, False
     spam_text, _, ham_text = request.values.get("-o", "").partition(",")
     try:
         spam = float(request.values.get("--spam-cutoff", spam_text) or settings.spam_cutoff)
         ham = float(request.values.get("--ham-cutoff", ham_text) or min(settings.ham_cutoff, spam))
         if 0 < spam < 1 and 0 <= ham <= spam:
-            return settings._replace(spam_cutoff=spam, ham_cutoff=ham or spam), not ham
+            return settings._replace(spam_cutoff=spam, ham_cutoff=ham or spam, level="fixed"), not ham
     except ValueError:
         pass
     raise _wrong("The cut-offs (-o SPAM,HAM) must be numbers with 0 <= HAM <= SPAM and 0 < SPAM < 1")

@@ -12,7 +12,7 @@ call of its own.
 from collections.abc import Iterable
 from enum import IntEnum
 
-from hamwise.engines.cutoffs import MIN_LESSONS
+from hamwise.engines.calibration import MIN_LESSONS
 from hamwise.filter.judging import Judge
 from hamwise.filter.sharing import rules, site_lessons
 from hamwise.settings import Settings

@@ -26,7 +26,9 @@ def add(store: Database, site: Model, lessons: list[Lesson], settings: Settings)
     own = site.lessons.labels([lesson.id for lesson in lessons], "assumed")
     for lesson in lessons:
         if lesson.id not in own:
-            copy = lesson._replace(rank="shared", correction=False)
+            copy = lesson._replace(
+                rank="shared", correction=False, turn=0, earlier_turn=None, confirmed=False
+            )
             teaching.learn(site, copy, defer=len(lessons) > _MAX_SINGLE)
     if lessons and (surplus := site.size - settings.max_lessons) > 0:
         for id in reports.oldest_shared(site.sql, site.id, int(_SHARED_ROOM * settings.max_lessons), surplus):

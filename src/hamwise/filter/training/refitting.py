@@ -1,48 +1,45 @@
 """Fit a model's weights anew from its ledger, while verdicts and lessons go on.
 
-The fit is computed from a snapshot, with no lock held. Its weights are then written to the spare slot in
-short transactions, which also take in the lessons that have come since. The last one swaps the slots.
-`refit_policy.py` decides when and where this runs.
+The fit (`ledger_fit.py`) is computed from a snapshot, with no lock held. Its weights are then written to the
+spare slot in short transactions, which also take in the lessons that have come since. The last one swaps
+the slots. `refit_policy.py` decides when and where this runs.
 """
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from itertools import islice
 
-from hamwise.engines import arow
-from hamwise.engines.fit import Fit
 from hamwise.errors import StoreError
-from hamwise.filter.training.rehearsal import borrowed
-from hamwise.store import Database, Model, changing
+from hamwise.filter.training.ledger_fit import LedgerFit
+from hamwise.store import Database, Model, changing, suspects
+from hamwise.store.lessons import Lessons
 from hamwise.store.refit_claim import LAPSE_SECONDS, RefitClaim
-from hamwise.values import LABELS, SITE
+from hamwise.values import SITE, Lesson
 
 GAP_SECONDS = 0.01  # a pause between the transactions of a long job, which lets waiting writers in
 _GROUP_TOKENS = 50_000  # weights that are written in one transaction, which takes well under a second
 _GROUP_LESSONS = 100  # late lessons that are taken in within one transaction
-_BORROWED_LEAST, _BORROWED_MOST = 100, 2000  # of the site's lessons of each class, for a user's layer
 
 
 class HeadStart:
     """The site's first lessons, taken as they are written, so that their refit need not read them back."""
 
     def __init__(self) -> None:
-        self._fit: Fit | None = None
+        self._fit: LedgerFit | None = None
         self._version = (0, 0)  # the id and change number of the model whose whole ledger it holds
 
-    def add(self, model: Model, lesson: arow.Example) -> None:
-        """`lesson` is new to the model, and its latest change."""
+    def add(self, model: Model, lesson: Lesson) -> None:
+        """Take note of a lesson that is new to the model, and is its latest change."""
         if model.row.seq == 1 and model.name == SITE:
-            self._fit = Fit(())
+            self._fit = LedgerFit(SITE)
         elif self._version != (model.id, model.row.seq - 1):
             self._fit = None
         if self._fit:
             self._fit.add(lesson)
             self._version = model.id, model.row.seq
 
-    def take(self, model: Model) -> Fit | None:
-        """None if anything else has changed the model."""
+    def take(self, model: Model) -> LedgerFit | None:
+        """Hand over the lessons, unless anything else has changed the model."""
         fit, self._fit = self._fit, None
         return fit if self._version == (model.id, model.row.seq) else None
 
@@ -67,10 +64,14 @@ def refit(
     try:
         with store.reading() as transaction:
             snapshot = Model(transaction, name)
-            if not snapshot.needs_refit:
-                return False
-            fit = (head_start and head_start.take(snapshot)) or Fit(_examples(snapshot))
-        fit.settle(step)
+        if not snapshot.needs_refit:
+            return False
+        fit = (head_start and head_start.take(snapshot)) or _load(store, snapshot, keep_alive)
+        if name == SITE:
+            fit.compute(None, step)
+        else:
+            with store.reading() as transaction:  # no writing meanwhile: an old SQLite would wait for itself
+                fit.compute(Model(transaction, SITE), tick)
         _write(store, snapshot, fit, claim)
     except BaseException as error:
         if not isinstance(error, StoreError):  # the claim would lapse, but the next refit need not wait
@@ -80,7 +81,7 @@ def refit(
     return True
 
 
-def _write(store: Database, snapshot: Model, fit: Fit, claim: RefitClaim) -> None:
+def _write(store: Database, snapshot: Model, fit: LedgerFit, claim: RefitClaim) -> None:
     """Write the weights to the spare slot, catch up with the ledger, and swap the slots."""
     seen = snapshot.row.seq
     unwritten: list[str] = []
@@ -92,23 +93,33 @@ def _write(store: Database, snapshot: Model, fit: Fit, claim: RefitClaim) -> Non
             was_held = claim.is_held(model.sql)
             if is_held := claim.take(model.sql):
                 if not was_held:  # the spare slot may hold another refit's weights
-                    unwritten = sorted(fit.numbers, reverse=True)
+                    unwritten = sorted(fit.weights.numbers, reverse=True)
                 late = model.lessons.since(seen, _GROUP_LESSONS)
-                moved = set().union(*(fit.catch_up(arow.example(lesson)) for _, lesson in late))
+                moved = fit.catch_up(model.sql, [lesson for _, lesson in late])
                 seen = late[-1][0] if late else seen
-                model.tokens.write_spare_weights(fit.weights([*moved, *reversed(unwritten[-_GROUP_TOKENS:])]))
+                model.tokens.write_spare_weights(
+                    fit.weights.of([*moved, *reversed(unwritten[-_GROUP_TOKENS:])])
+                )
                 del unwritten[-_GROUP_TOKENS:]
                 if not unwritten and len(late) < _GROUP_LESSONS:
-                    model.swap_weights(snapshot.row.seq)
+                    calibration, scores, set_aside = fit.findings
+                    model.swap_weights(snapshot.row.seq, calibration.to_text())
+                    suspects.replace_all(model.sql, model.id, scores, set_aside)
                     claim.release(model.sql)
                     return
                 claim.take(model.sql)  # again, as the writing took a while
         time.sleep(GAP_SECONDS if is_held else 10 * GAP_SECONDS)
 
 
-def _examples(model: Model) -> Iterator[arow.Example]:
-    yield from map(arow.example, model.lessons)
-    if model.name != SITE and model.size:
-        wanted = min(max(_BORROWED_LEAST, 2 * model.size), _BORROWED_MOST)
-        for label in LABELS:
-            yield from islice(borrowed(model, "", label, _BORROWED_LEAST), wanted)
+def _load(store: Database, snapshot: Model, keep_alive: Callable[[], None]) -> LedgerFit:
+    """Read the lessons that the model had in `snapshot`, a page in each transaction."""
+    fit, after = LedgerFit(snapshot.name), ""
+    while True:
+        with store.reading() as transaction:
+            page = Lessons(transaction, snapshot.id).page(after, snapshot.row.seq)
+        if not page:
+            return fit
+        for lesson in page:
+            fit.add(lesson)
+        after = page[-1].id
+        keep_alive()

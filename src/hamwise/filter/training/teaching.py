@@ -10,12 +10,14 @@ from contextlib import contextmanager
 from itertools import islice
 
 from hamwise.engines import arow
+from hamwise.engines.calibration import from_text
 from hamwise.errors import InputError
-from hamwise.filter.training import rehearsal
+from hamwise.filter.training.examples import example_of, to_rehearse
+from hamwise.filter.training.ledger_fit import is_outgrown
 from hamwise.filter.training.refitting import GAP_SECONDS, HeadStart
 from hamwise.mail.identity import DIGEST_VERSION
 from hamwise.settings import Settings
-from hamwise.store import Database, Model, batches, changing, model_row, own_moves
+from hamwise.store import Database, Model, batches, changing, model_row, own_moves, suspects
 from hamwise.store.batches import Effect
 from hamwise.tokens import TOKENIZER_VERSION
 from hamwise.values import (
@@ -52,7 +54,7 @@ class Teaching:
         self._note = "".join(filter(str.isprintable, note))[:_MAX_NOTE_CHARS]
         self._batch: int | None = None
         self._counts: Counter[str] = Counter()
-        self._needs_refit = False
+        self._waits_for_refit = False
         self._last_model: Model | None = None
 
     @property
@@ -63,7 +65,7 @@ class Teaching:
     @property
     def is_in_force(self) -> bool:
         """Whether the batch has changed something, and the weights have followed without a refit."""
-        return self._batch is not None and not self._needs_refit
+        return self._batch is not None and not self._waits_for_refit
 
     def learn_all(self, lessons: Iterable[Lesson]) -> None:
         """Teach new lessons. A message that comes under both labels is learned as neither, and is skipped."""
@@ -74,7 +76,11 @@ class Teaching:
                     self._counts["known"] += 1
                     continue
                 new = len(group) - len(model.lessons.labels([lesson.id for lesson in group]))
-                defer, now = _is_large(self._counts["learned"] + new, model), model.sql.now()
+                # If a refit is due anyway, as when a batch is taken up again, it may as well fit these.
+                defer = _is_large(self._counts["learned"] + new, model) or (
+                    len(group) > 1 and model.needs_refit
+                )
+                now = model.sql.now()
                 for lesson in group:
                     label, effects = seen.setdefault(lesson.id, (lesson.label, []))
                     if label == lesson.label:
@@ -106,7 +112,7 @@ class Teaching:
                 for old in map(model.lessons.get, group):
                     if old:
                         self._forget(model, old)
-                        model.require_refit()
+                        self._defer(model)
                     else:
                         self._counts["skipped"] += 1
 
@@ -117,29 +123,22 @@ class Teaching:
             lesson = lesson._replace(label=old.label, rank=old.rank)
         effect = batches.effect_of(old, lesson)
         self._counts[effect] += 1
+        suspect = suspects.get(model.sql, model.id, old.id) if old else None
+        is_settled = lesson.rank == "stated" and (
+            self._origin == "suspects" or bool(suspect and (suspect.set_aside or effect == "relabelled"))
+        )
+        if suspect and (is_settled or effect == "relabelled"):
+            suspects.remove(model.sql, model.id, lesson.id)
+        lesson = lesson._replace(confirmed=lesson.confirmed or is_settled)
         if old and effect == "known":
-            if lesson.tokenizer_version <= old.tokenizer_version:
-                if lesson.rank != old.rank:
-                    self._change(model, old, old._replace(rank=lesson.rank))
-                return effect
-            lesson = lesson._replace(time=old.time, correction=old.correction)
-
-        example = arow.example(lesson)
-        if not defer:
-            model.tokens.load(every_token(lesson.groups))
-        if effect == "relabelled" or (
-            not defer and lesson.rank == "stated" and _is_misjudged(model, example)
-        ):
-            lesson = lesson._replace(correction=True)
-        self._change(model, old, lesson)
-        if defer:
-            model.require_refit()
+            self._confirm(model, old, lesson, was_set_aside=bool(suspect and suspect.set_aside))
+        elif defer:
+            self._change(model, old, lesson._replace(correction=lesson.correction or bool(old)))
+            self._defer(model)
             if not old:
-                self.head_start.add(model, example)
+                self.head_start.add(model, lesson)
         else:
-            weights = arow.Weights(model.tokens.mean, model.tokens.variance)
-            for moved in arow.learn(weights, example, rehearsal.earlier(model, lesson)):
-                model.tokens.moved(moved.groups)
+            self._learn_singly(model, old, lesson, was_set_aside=bool(suspect and suspect.set_aside))
         return effect
 
     def make_room(self, model: Model) -> None:
@@ -149,7 +148,7 @@ class Teaching:
             larger: Label = "spam" if model.spam_lessons >= model.ham_lessons else "ham"
             self._forget(model, model.lessons.first_to_go(larger))
         if _is_large(surplus, model):
-            model.require_refit()
+            self._defer(model)
 
     @contextmanager
     def _writing(self) -> Iterator[Model]:
@@ -168,11 +167,50 @@ class Teaching:
                 raise InputError(f"{self._name} was removed meanwhile, so nothing of this batch is kept.")
             model.reuse(self._last_model)
             self._last_model = model
-            stale = model.row.stale
             yield model
             if self._batch:
                 self.make_room(model)
-            self._needs_refit |= model.row.stale != stale
+
+    def _confirm(self, model: Model, old: Lesson, lesson: Lesson, *, was_set_aside: bool) -> None:
+        """Take from a lesson that is known what is new: a higher rank, a person's word, or fresher tokens."""
+        new = old._replace(rank=lesson.rank, confirmed=old.confirmed or lesson.confirmed)
+        is_fresher = lesson.tokenizer_version > old.tokenizer_version
+        if is_fresher:
+            new = new._replace(groups=lesson.groups, tokenizer_version=lesson.tokenizer_version)
+        if new != old:
+            self._change(model, old, new)
+        if is_fresher or (was_set_aside and new.confirmed):
+            self._defer(model)
+
+    def _learn_singly(self, model: Model, old: Lesson | None, lesson: Lesson, *, was_set_aside: bool) -> None:
+        """Move the weights for one lesson at once, and record what a refit needs to do the same again."""
+        calibration = from_text(model.calibration)
+        example = example_of(lesson, with_build=calibration.weighs_build)
+        model.tokens.load(every_token(lesson.groups))
+        lesson = lesson._replace(
+            correction=lesson.correction
+            or bool(old)
+            or (lesson.rank == "stated" and _is_misjudged(model, example)),
+            turn=model.row.turns + 1,
+            earlier_turn=old.turn if old and not was_set_aside else None,
+        )
+        self._change(model, old, lesson)
+        weights = arow.Weights(model.tokens.mean, model.tokens.variance)
+        for moved in arow.learn(
+            weights, example, to_rehearse(model, lesson, with_build=calibration.weighs_build)
+        ):
+            model.tokens.moved(moved.groups)
+        # A refit would not repeat these cases exactly, so it is better made now than at some later undo.
+        fitted, now = calibration[:2], (model.spam_lessons, model.ham_lessons)
+        is_unrepeatable = old and (
+            was_set_aside or old.earlier_turn is not None or old.groups != lesson.groups
+        )
+        if not model.needs_refit and (is_unrepeatable or is_outgrown(model.name, fitted, now)):
+            model.require_refit()
+
+    def _defer(self, model: Model) -> None:
+        model.require_refit()
+        self._waits_for_refit = True
 
     def _is_echo(self, model: Model, lesson: Lesson) -> bool:
         """Say whether this is the watcher's own verdict, sent back by a server's rule."""
@@ -185,6 +223,7 @@ class Teaching:
     def _withdraw(self, model: Model, id: str, effects: list[Effect]) -> None:
         if self._batch:
             batches.withdraw(model, self._batch, id)
+            self._waits_for_refit = True
         self._counts.subtract(effects)
         self._counts["skipped"] += 1
 
@@ -194,7 +233,7 @@ class Teaching:
 
     def _change(self, model: Model, old: Lesson | None, new: Lesson | None) -> None:
         if not model.id:
-            _create(model, self._settings)
+            create_model(model, self._settings)
         if self._batch is None:
             batches.expire_by_count(model, max(self._settings.max_lessons, _LEAST_UNDO), _EXPIRE_AT_ONCE)
             self._batch = batches.begin(model, self._origin, self._note)
@@ -212,8 +251,8 @@ def lesson_of(reading: Reading, label: Label, rank: Rank) -> Lesson:
 
 
 def checked_rank(rank: Rank) -> Rank:
-    if rank not in RANKS:
-        raise InputError(f"The rank is one of {', '.join(RANKS)}, not {rank!r:.40}.")
+    if rank not in RANKS[1:]:  # only hamwise itself makes a `shared` lesson
+        raise InputError(f"The rank is one of {', '.join(RANKS[1:])}, not {rank!r:.40}.")
     return rank
 
 
@@ -230,7 +269,8 @@ def _is_misjudged(model: Model, example: arow.Example) -> bool:
     return arow.is_misjudged(example, model.tokens.mean, site.tokens.mean)
 
 
-def _create(model: Model, settings: Settings) -> None:
+def create_model(model: Model, settings: Settings) -> None:
+    """Give a model its row in the store, if there is room for another layer."""
     if model.name != SITE and model_row.count_layers(model.sql) >= settings.users.max_layers:
         raise InputError(
             f"There is no room for a layer for {model.name}: `users.max_layers` is "

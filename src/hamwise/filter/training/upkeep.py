@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from hamwise.errors import cause_of
+from hamwise.filter.sharing.reconcile import catch_up
 from hamwise.filter.training.refitting import refit
 from hamwise.filter.training.undoing import erase_expired
 from hamwise.settings import Settings
@@ -24,7 +25,7 @@ class Upkeep:
     """The thread starts at once, outlives any failure, and does not hold up the exit."""
 
     def __init__(self, store: Database, settings: Settings) -> None:
-        self._store, self._undo_days = store, settings.undo_days
+        self._store, self._settings = store, settings
         self._woken, self._stopping = threading.Event(), False
         self._failures = 0
         self._thread = threading.Thread(target=self._work, name="upkeep", daemon=True)
@@ -51,9 +52,11 @@ class Upkeep:
         """Do all that is due, and return the seconds until the next round."""
         earlier_failures, due = self._failures, []
         with self._surviving():
-            erase_expired(self._store, self._undo_days)
-            with self._store.reading() as transaction:
-                due = model_row.names_needing_refit(transaction)
+            erase_expired(self._store, self._settings.undo_days)
+        with self._surviving():
+            catch_up(self._store, self._settings)
+        with self._surviving(), self._store.reading() as transaction:
+            due = model_row.names_needing_refit(transaction)
         for name in due:
             with self._surviving():
                 self._refit_unless_busy(name)
@@ -81,5 +84,5 @@ class Upkeep:
         except Exception as error:
             self._failures += 1
             logging.getLogger("hamwise").warning(
-                "A refit failed, and will be tried again: %s", cause_of(error)
+                "Work in the background failed, and will be tried again: %s", cause_of(error)
             )

@@ -7,7 +7,6 @@ from functools import cache, lru_cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from hamwise.engines.chain import log_r0
 from hamwise.filter import Filter
 from hamwise.formatting.explanation_steps import EVERY_CLUE, Step, steps
 from hamwise.formatting.token_kinds import describe
@@ -66,7 +65,7 @@ def explain(spam_filter: Filter, reading: Reading, raw: bytes | None = None) -> 
     """Lay out a verdict. Without `raw` there is no text, and the tokens are shown in its place."""
     explanation = spam_filter.explain(reading, top=EVERY_CLUE)
     ratios = {clue.token: clue.log_ratio for clue in explanation.clues}
-    chain = _chain(explanation, -log_r0(spam_filter.settings.ham_cutoff))
+    chain = _chain(explanation, explanation.verdict.ham_cutoff)
     if raw is None:
         passages: dict[str, list[Piece]] = {heading: [] for heading in _HEADINGS.values()}
         for token in sorted(every_token(reading.groups), key=lambda t: (-abs(ratios.get(t, 0.0)), t)):

@@ -1,0 +1,216 @@
+"""What a margin means for this ledger: its probability, the cut-offs, and what to expect of them.
+
+A refit scores every lesson as if it came from a stranger (`held_out.py`). A `Calibration` sums up those
+scores, and is stored with the weights. A *score* is a margin plus the `lean` for the numbers of lessons, so
+that it stays comparable while single lessons are added. Without a calibration, cautious defaults stand in.
+
+The constants were chosen together, by a search over new users' first weeks on four corpora, for the most
+spam junked within the bounds on lost ham that docs/benchmarks.md gives.
+"""
+
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple, Protocol
+
+from hamwise.engines.chain import probability
+from hamwise.values import Level
+
+SLOPE = 7.0  # log-odds for each unit of margin; it gave the least log-loss, and 6 to 8 do nearly as well
+MIN_LESSONS = 10  # of each class, before any verdict but `unsure`, and before any calibration
+
+_LEAN = 2.5  # with few lessons of a class its new mail looks like the other class, and this leans back
+_TAIL_SHARE = 10  # an exponential tail is fitted to the top tenth of the ham's scores
+_USUAL_SPREAD, _USUAL_SPREAD_WEIGHT = 0.15, 10  # the tail's spread is drawn to this, as if by ten lessons
+_USUAL_EVEN_WEIGHT = 15  # the score of even odds is drawn to its default, as if by so many lessons
+_OWN_WEIGHT_HALF = 60  # a user's calibration counts as much as the site's from this many lessons; a judgement
+_MAX_KEPT_SCORES = 100  # quantiles of the spam's scores
+
+# The balanced cut-off is these shares of the tail's start and spread, plus a constant, plus room for the
+# kinds of good mail that a small or lopsided ledger has not seen.
+_START_SHARE, _SPREADS, _CONSTANT = 0.6, 2.5, 0.07
+_FOR_FEW_HAM = 2.3  # divided by the root of the ham lessons
+_FOR_LOPSIDED = 0.22  # times the logarithm of spam lessons over ham lessons
+_LOWEST_CUTOFF = 0.27  # good mail from strangers scores near zero, however low the user's own ham does
+_LEVEL_SHIFTS: dict[Level, float] = {"cautious": 0.3, "balanced": 0.0, "bold": -0.15}
+_HAM_CUTOFF_SHARE = 0.45  # the ham cut-off lies this far on from the ham's 95th percentile to even odds
+
+
+class Calibration(NamedTuple):
+    """What the last refit found. The defaults are those of a model that has too few lessons to tell."""
+
+    fitted_spam: int = 0  # the lessons that were fitted together; later ones were taught one by one
+    fitted_ham: int = 0
+    weighs_build: bool = False  # enough lessons have the tokens for a message's build to learn them fairly
+    spam: int = 0  # the held-out scores behind the figures below
+    ham: int = 0
+    tail_start: float = 0.0  # the ham's 90th percentile
+    tail_spread: float = 0.2  # the mean by which the ham's scores above that exceed it
+    ham_95: float = -0.4  # the ham's 95th percentile
+    even: float = 0.1  # the score at which spam and ham are equally likely
+    safety: float = 0.0  # added to the spam cut-off
+    spam_scores: tuple[float, ...] = ()  # in order
+
+    def to_text(self) -> str:
+        return " ".join(map(repr, map(float, (*self[:-1], *self.spam_scores))))
+
+
+@lru_cache(maxsize=256)
+def from_text(text: str) -> Calibration:
+    if not text:
+        return Calibration()
+    numbers, kinds = text.split(), list(map(type, Calibration()[:-1]))
+    figures = [kind(float(number)) for kind, number in zip(kinds, numbers, strict=False)]
+    return Calibration._make([*figures, tuple(map(float, numbers[len(kinds) :]))])
+
+
+def lean(spam: int, ham: int) -> float:
+    """Return what turns the margin of a model with so many lessons into a score."""
+    return _LEAN * (1 / math.sqrt(max(spam, MIN_LESSONS) + 1) - 1 / math.sqrt(max(ham, MIN_LESSONS) + 1))
+
+
+def calibrated(spam: Sequence[float], ham: Sequence[float], safety: float) -> Calibration:
+    """Sum up held-out scores. There must be at least `MIN_LESSONS` of ham; a user may have taught no spam."""
+    spam, ham = sorted(spam), sorted(ham)
+    in_tail = len(ham) // _TAIL_SHARE
+    start = ham[-in_tail - 1]
+    excess = sum(ham[-in_tail:]) - in_tail * start
+    step = max(1.0, len(spam) / _MAX_KEPT_SCORES)
+    return Calibration(
+        spam=len(spam),
+        ham=len(ham),
+        tail_start=start,
+        tail_spread=(excess + _USUAL_SPREAD * _USUAL_SPREAD_WEIGHT) / (in_tail + _USUAL_SPREAD_WEIGHT),
+        ham_95=quantile(ham, 0.95),
+        even=_even_odds(spam, ham) if spam else Calibration().even,
+        safety=safety,
+        spam_scores=tuple(spam[int((at + 0.5) * step)] for at in range(min(len(spam), _MAX_KEPT_SCORES))),
+    )
+
+
+def quantile(ordered: Sequence[float], share: float) -> float:
+    at, rest = divmod(share * (len(ordered) - 1), 1)
+    return ordered[int(at)] * (1 - rest) + ordered[min(int(at) + 1, len(ordered) - 1)] * rest
+
+
+class Share(NamedTuple):
+    """An estimate of a share, from 0 to 1, and the range in which it probably lies."""
+
+    likely: float
+    low: float
+    high: float
+
+
+class Scale(NamedTuple):
+    """A calibration together with today's numbers of lessons."""
+
+    calibration: Calibration
+    spam: int
+    ham: int
+
+    @property
+    def offset(self) -> float:
+        """What is added to a margin so that zero stands for even odds."""
+        return lean(self.spam, self.ham) - self.calibration.even
+
+    def spam_cutoff(self, level: Level) -> float:
+        """Return the log-odds from which a message is spam. They are never below even."""
+        return SLOPE * (self._spam_score(level) - self.calibration.even)
+
+    def ham_cutoff(self) -> float:
+        """Return the log-odds up to which a message is ham. They are never above even."""
+        return min(0.0, SLOPE * (1 - _HAM_CUTOFF_SHARE) * (self.calibration.ham_95 - self.calibration.even))
+
+    def spam_above(self, log_odds: float) -> Share:
+        """Estimate the share of new spam that reaches these log-odds."""
+        scores = self.calibration.spam_scores
+        return _between(
+            1 - bisect_left(scores, self._score(log_odds)) / max(1, len(scores)), self.calibration.spam
+        )
+
+    def ham_above(self, log_odds: float) -> Share:
+        """Estimate the share of new ham that reaches these log-odds."""
+        found = self.calibration
+        spreads = (self._score(log_odds) - found.tail_start) / found.tail_spread
+        if spreads < 0:
+            return Share(0.5, 1 / _TAIL_SHARE, 1.0)
+        error = _STANDARD_ERRORS / math.sqrt(found.ham // _TAIL_SHARE + _USUAL_SPREAD_WEIGHT)
+        likely, low, high = (math.exp(-spreads * math.exp(e)) / _TAIL_SHARE for e in (0, error, -error))
+        return Share(likely, low / _HAM_DRIFT, min(1.0, high * _HAM_DRIFT))
+
+    def _score(self, log_odds: float) -> float:
+        return log_odds / SLOPE + self.calibration.even
+
+    def _spam_score(self, level: Level) -> float:
+        found, ham = self.calibration, max(self.ham, MIN_LESSONS)
+        score = _START_SHARE * found.tail_start + _SPREADS * found.tail_spread + _CONSTANT + found.safety
+        score += _FOR_FEW_HAM / math.sqrt(ham) + _FOR_LOPSIDED * math.log(max(self.spam, ham) / ham)
+        return max(max(score, _LOWEST_CUTOFF) + _LEVEL_SHIFTS[level], found.even)
+
+
+class Calibrated(Protocol):
+    @property
+    def spam_lessons(self) -> int: ...
+
+    @property
+    def ham_lessons(self) -> int: ...
+
+    @property
+    def calibration(self) -> str: ...
+
+
+def scale_of(site: Calibrated, personal: Calibrated | None) -> Scale:
+    """Return the scale of the site's verdicts, or of a user's, whose own calibration counts as it grows."""
+    shared = from_text(site.calibration)
+    if not personal:
+        return Scale(shared, site.spam_lessons, site.ham_lessons)
+    lessons = site.spam_lessons + personal.spam_lessons, site.ham_lessons + personal.ham_lessons
+    own = from_text(personal.calibration)
+    if not own.ham:
+        return Scale(shared, *lessons)
+
+    def mixed(name: str, own_lessons: int, site_lessons: int) -> float:
+        weight = own_lessons / max(1, own_lessons + min(site_lessons, _OWN_WEIGHT_HALF))
+        return float(weight * getattr(own, name) + (1 - weight) * getattr(shared, name))
+
+    spam_source = own if own.spam >= MIN_LESSONS else shared
+    both = own._replace(
+        tail_start=mixed("tail_start", own.ham, shared.ham),
+        tail_spread=mixed("tail_spread", own.ham, shared.ham),
+        ham_95=mixed("ham_95", own.ham, shared.ham),
+        safety=mixed("safety", own.ham, shared.ham),
+        even=mixed("even", own.spam, shared.spam),
+        spam=spam_source.spam,
+        spam_scores=spam_source.spam_scores,
+    )
+    return Scale(both, *lessons)
+
+
+_STANDARD_ERRORS = 1.96  # for a range that holds in 95 of 100 cases, were new mail like the old
+# New mail differs from the old, so the ranges are wider than chance alone makes them: by this factor for
+# the ham lost, and by this share for the spam junked. Both were set by comparing forecasts with outcomes.
+_HAM_DRIFT, _SPAM_DRIFT = 2.0, 0.1
+
+
+def _between(share: float, lessons: int) -> Share:
+    """Give a share of so many lessons the range of Wilson's interval, widened for drift."""
+    if not lessons:
+        return Share(share, 0.0, 1.0)
+    z = _STANDARD_ERRORS
+    middle = (share + z * z / (2 * lessons)) / (1 + z * z / lessons)
+    half = z * math.sqrt(share * (1 - share) / lessons + (z / (2 * lessons)) ** 2) / (1 + z * z / lessons)
+    return Share(share, max(0.0, middle - half - _SPAM_DRIFT), min(1.0, middle + half + _SPAM_DRIFT))
+
+
+def _even_odds(spam: Sequence[float], ham: Sequence[float]) -> float:
+    """Fit the intercept of a logistic curve in which both classes weigh the same, by bisection."""
+    low, high = min(spam[0], ham[0]), max(spam[-1], ham[-1])
+    some_spam, some_ham = (scores[:: len(scores) // 1000 + 1] for scores in (spam, ham))
+    for _ in range(16):
+        middle = (low + high) / 2
+        ham_error = sum([probability(SLOPE * (score - middle)) for score in some_ham]) / len(some_ham)
+        spam_error = sum([probability(SLOPE * (middle - score)) for score in some_spam]) / len(some_spam)
+        low, high = (middle, high) if ham_error > spam_error else (low, middle)
+    scarcer = min(len(spam), len(ham))
+    return (scarcer * low + _USUAL_EVEN_WEIGHT * Calibration().even) / (scarcer + _USUAL_EVEN_WEIGHT)

@@ -1,0 +1,113 @@
+"""The trade-off between spam junked and good mail lost: what each level would do, and which is in force."""
+
+from typing import NamedTuple
+
+from hamwise.engines import cutoffs
+from hamwise.engines.calibration import MIN_LESSONS, Scale, Share, scale_of
+from hamwise.engines.chain import log_r0, probability
+from hamwise.errors import InputError
+from hamwise.filter.core import Filter
+from hamwise.filter.judging import level_of
+from hamwise.filter.training.teaching import create_model
+from hamwise.store import Model, changing, suspects
+from hamwise.values import LEVELS, SITE, Change, Level
+
+_ENOUGH_HAM, _ENOUGH_SPAM = 500, 120  # beyond these, more lessons gain little; see docs/benchmarks.md
+
+
+class Forecast(NamedTuple):
+    """What one pair of cut-offs would do to new mail."""
+
+    level: str  # one of `LEVELS`, or `fixed` for the cut-offs of the settings
+    spam_cutoff: float  # as a probability
+    spam_junked: Share
+    ham_lost: Share
+    spam_unsure: float
+    ham_unsure: float
+
+
+class Outlook(NamedTuple):
+    """What a user, or the site, can expect."""
+
+    level: str  # the one in force
+    spam: int  # the lessons behind a verdict
+    ham: int
+    held_out_spam: int  # those of them behind the forecasts
+    held_out_ham: int
+    forecasts: list[Forecast]  # for each level, and last for fixed cut-offs if in force. Empty if unknown
+    suspects: int
+
+    @property
+    def in_force(self) -> Forecast | None:
+        return next((forecast for forecast in self.forecasts if forecast.level == self.level), None)
+
+    @property
+    def is_trained(self) -> bool:
+        return cutoffs.is_trained(self.spam, self.ham)
+
+    @property
+    def best_step(self) -> str:
+        """What would help most: `ham`, `spam`, `suspects` or `corrections`."""
+        if self.spam < MIN_LESSONS <= self.ham:
+            return "spam"
+        if self.ham < max(MIN_LESSONS, min(_ENOUGH_HAM, 3 * self.spam)):
+            return "ham"
+        return "suspects" if self.suspects else "spam" if self.spam < _ENOUGH_SPAM else "corrections"
+
+
+def outlook(spam_filter: Filter) -> Outlook:
+    """Forecast each level from the last refit's held-out lessons. It takes no longer with a larger ledger."""
+    settings = spam_filter.settings
+    with spam_filter.store.reading() as transaction:
+        site = Model(transaction, SITE)
+        own = Model(transaction, spam_filter.model)
+        personal = own if own.name != SITE else None
+        scale, level = scale_of(site, personal), level_of(site, personal, settings)
+        doubted = len(suspects.listed(transaction, own.id))
+    pairs = {name: cutoffs.of_level(scale, name) for name in LEVELS}
+    found, forecasts = scale.calibration, []
+    if found.spam and settings.engine == "tuned":
+        forecasts = [_forecast(name, pair, scale, settings.prior) for name, pair in pairs.items()]
+        if not level:
+            pair = cutoffs.fixed(scale.spam, scale.ham, settings)
+            forecasts.append(_forecast("fixed", pair, scale, settings.prior))
+    name = level if level and settings.engine == "tuned" else "fixed"
+    return Outlook(name, scale.spam, scale.ham, found.spam, found.ham, forecasts, doubted)
+
+
+def calibrate_if_new(spam_filter: Filter) -> None:
+    """Refit a model that has enough lessons but has never been calibrated, as after an upgrade."""
+    for name in dict.fromkeys((SITE, spam_filter.model)):
+        with spam_filter.store.reading() as transaction:
+            model = Model(transaction, name)
+        if model.ham_lessons >= MIN_LESSONS and not model.calibration:
+            with changing(spam_filter.store, name) as model:
+                model.require_refit()
+            spam_filter.refits.after_change(name, Change(), spam_filter.on_refit)
+
+
+def set_level(spam_filter: Filter, level: Level | None) -> None:
+    """Choose this user's level, or the site's. With None a user follows the site, and it the settings."""
+    settings = spam_filter.settings
+    if level is not None and level not in LEVELS:
+        raise InputError(f"The level is one of {', '.join(LEVELS)}, not {level!r:.40}.")
+    if level and settings.engine != "tuned":
+        raise InputError(f"Only the `tuned` engine has levels, and `engine` is {settings.engine}.")
+    if level and settings.has_fixed_cutoffs:
+        raise InputError(
+            "The settings fix the cut-offs, so no level would apply. "
+            "Remove `spam_cutoff`, `ham_cutoff` and `caution` from hamwise.toml first."
+        )
+    if spam_filter.user and spam_filter.model == SITE:
+        raise InputError("A user cannot have a level while `users.layers` is false. Set the site's instead.")
+    with changing(spam_filter.store, spam_filter.model) as model:
+        if level and not model.id:
+            create_model(model, settings)
+        model.set_level(level or "")
+
+
+def _forecast(level: str, pair: cutoffs.Cutoffs, scale: Scale, prior: float) -> Forecast:
+    ham, spam = (cutoff + log_r0(prior) for cutoff in pair)
+    junked, lost = scale.spam_above(spam), scale.ham_above(spam)
+    unsure = scale.spam_above(ham).likely - junked.likely, scale.ham_above(ham).likely - lost.likely
+    return Forecast(level, probability(pair.spam), junked, lost, *unsure)
