@@ -47,7 +47,9 @@ def text_of(body: bytes, content: Content, default_charset: str) -> str:
         charset = meta[1].decode().lower()
     if content.opens_as == "text/calendar":
         body = re.sub(rb"\r?\n[ \t]", b"", body)  # its lines may be folded in the middle of a character
-    text = decode(body, charset or default_charset).replace("\r\n", "\n")
+    text = decode(body, charset or default_charset)
+    if "\r" in text:  # one character is found much faster than two
+        text = text.replace("\r\n", "\n")
     return re.sub(_SOFT_BREAK, "", text) if content.joins_lines else text
 
 

@@ -9,6 +9,8 @@ from hamwise.mail.domains import HOST, IPV4
 
 _PRIVATE = re.compile(r"(?:0|10|127|169\.254|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.")
 _PUBLIC_IPV6 = re.compile(r"[\[(:]([23][0-9a-f]{3}:[0-9a-f]{1,4}):[0-9a-f:]*[\])]")
+_FETCHED = re.compile(rb"with ++(?:pop3|imap)")
+_LOWER_ON_ONE_LINE = bytes.maketrans(b"\t\n\v\f\r", b"     ").lower()
 _MAX_BYTES = 600  # of a field; room for the longest host name twice, and an address
 
 
@@ -25,14 +27,15 @@ def origin_of(value: bytes) -> tuple[Origin, bool]:
 
     It did if the origin has a public address, unless a program such as fetchmail fetched it from there.
     """
-    clause, _, rest = b" ".join([b"", *value[:_MAX_BYTES].lower().split()]).partition(b" by ")
+    clause, _, rest = (b" " + value[:_MAX_BYTES].translate(_LOWER_ON_ONE_LINE)).partition(b" by ")
     origin = _origin(clause)
-    return origin, bool(origin.networks) and b"with pop3" not in rest and b"with imap" not in rest
+    return origin, bool(origin.networks) and not _FETCHED.search(rest)
 
 
 @lru_cache(maxsize=2048)  # most of what a mailbox receives comes by a few routes
 def _origin(clause: bytes) -> Origin:
-    text = clause.decode("latin-1").partition(" (using ")[0].partition(" (authenticated ")[0]
+    text = b" ".join([b"", *clause.split()]).decode("latin-1")
+    text = text.partition(" (using ")[0].partition(" (authenticated ")[0]
     by_address = IPV4.split(text)
     by_host = HOST.split("0".join(by_address[::2]))
     networks = _PUBLIC_IPV6.findall(text)[:1] if ":" in text else []

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from hamwise.errors import InputError
 from hamwise.mailboxes.entries import Entry, Skipped, display_name
 from hamwise.mailboxes.files import Found, messages_in, messages_in_bytes
-from hamwise.mailboxes.tree import File, Root, roots, walk
+from hamwise.mailboxes.tree import File, Root, each_root, walk
 
 
 def read(paths: Sequence[str]) -> Iterator[Entry | Skipped]:
@@ -14,7 +14,7 @@ def read(paths: Sequence[str]) -> Iterator[Entry | Skipped]:
     A missing path raises InputError at once. A path without messages raises it after the others
     have been read.
     """
-    return _read(roots(paths))
+    return _read(each_root(paths))
 
 
 def read_bytes(data: bytes, name: str) -> Iterator[Entry | Skipped]:
@@ -26,7 +26,7 @@ def read_bytes(data: bytes, name: str) -> Iterator[Entry | Skipped]:
             yield item.entry
 
 
-def _read(given: list[Root]) -> Iterator[Entry | Skipped]:
+def _read(given: Iterator[Root]) -> Iterator[Entry | Skipped]:
     without_mail: list[Root] = []
     for root in given:
         reported = False

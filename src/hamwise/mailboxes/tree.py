@@ -71,9 +71,18 @@ class File(NamedTuple):
 
 def roots(paths: Sequence[str]) -> list[Root]:
     """Find out what each path is. Raises InputError for one that is not there."""
+    return list(each_root(paths))
+
+
+def each_root(paths: Sequence[str]) -> Iterator[Root]:
+    """Like `roots`, and it raises at once too, but a file is only opened when its turn comes."""
     if list(paths).count("-") > 1:
         raise InputError("Standard input can be read only once. Give `-` once.")
-    return [_root(path) for path in paths]
+    found = [_root(path) for path in paths]
+    return (
+        Root(root.path, "archive") if root.kind == "file" and file_types.is_archive(root.path) else root
+        for root in found
+    )
 
 
 def _root(path: str) -> Root:
@@ -86,7 +95,7 @@ def _root(path: str) -> Root:
             return Root(path, "file")  # reading it will say what is wrong
         raise InputError(f"{printable(path) or 'An empty path'} does not exist. Check the path.") from None
     if stat.S_ISREG(mode):
-        return Root(path, "archive" if file_types.is_archive(path) else "file")
+        return Root(path, "file")
     return Root(path, "directory" if stat.S_ISDIR(mode) else "stream")
 
 
@@ -142,7 +151,10 @@ def walk(root: Root) -> Iterator[Folder | File | Skipped]:
 
 def _top_folder(path: str) -> Folder:
     """Return the folder at a root. The directories above it may show that it is part of an account."""
-    parts = os.path.abspath(path).split(os.sep)
+    absolute = os.path.abspath(path)
+    if _IMAP_CACHE not in absolute and "[" not in absolute:  # the usual case, for each of thousands of files
+        return Folder(path, ())
+    parts = absolute.split(os.sep)
     for depth, name in enumerate(parts):
         if name == _IMAP_CACHE and depth + 2 <= len(parts):
             return Folder(path, (), in_imap_cache=True, account=os.sep.join(parts[: depth + 2]))

@@ -89,9 +89,9 @@ def _ascii_words(runs: dict[str, None]) -> list[str]:
         del runs[letter]
     found = list(filter(str.isalpha, runs))
     others = " ".join(filterfalse(str.isalpha, runs)) if len(found) < len(runs) else ""
-    if found and len(longest := max(found, key=len)) > _MAX_WORD_CHARS:
+    if found and max(map(len, found)) > _MAX_WORD_CHARS:
+        others += " " + max(found, key=len)  # it stands for all that become `word:long`
         found = [word for word in found if len(word) <= _MAX_WORD_CHARS]
-        others += " " + longest
     if others:
         named = _name_identifiers(_WORD.findall(others) if "'" in others else others.split())
         found += [word for word in dict.fromkeys(named) if not (word.isalpha() and word in runs)]
