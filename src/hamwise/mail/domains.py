@@ -1,7 +1,9 @@
 """Host names in one spelling, and the registrable domain of each. Tokens and sender lists both use these."""
 
+import os
 import re
 from functools import cache, lru_cache
+from importlib.machinery import PathFinder
 
 # Find host names and IPv4 addresses in lower-case text.
 HOST = re.compile(r"(?<![a-z0-9.-])((?:[a-z0-9-]{1,63}+\.){1,12}(?:xn--[a-z0-9-]{1,59}+|[a-z]{2,24}+))")
@@ -92,7 +94,8 @@ def _suffix_rules() -> frozenset[bytes]:
     This takes 2 ms. The library that ships the list takes 100 ms to parse it, which is more than a whole
     delivery may take.
     """
-    from publicsuffixlist import PSLFILE
-
-    with open(PSLFILE, "rb") as file:
+    package = PathFinder.find_spec("publicsuffixlist")  # finds its folder without importing it
+    if not package or not package.origin:
+        raise ModuleNotFoundError("No module named 'publicsuffixlist'")
+    with open(os.path.join(os.path.dirname(package.origin), "public_suffix_list.dat"), "rb") as file:
         return frozenset(file.read().splitlines())
