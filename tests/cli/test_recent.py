@@ -106,7 +106,7 @@ def test_only_what_could_be_a_link_is_broken_up(text, dead):
     assert without_links(text) == dead
 
 
-def test_the_digest_is_neither_junked_nor_listed(any_home):
+def test_the_digest_is_neither_junked_nor_learned_nor_listed(any_home):
     mail.train(any_home)
     with hamwise.open(any_home) as site:
         for raw in mail.sample("spam"):
@@ -118,6 +118,9 @@ def test_the_digest_is_neither_junked_nor_listed(any_home):
         raw = b"Received: by mx.example.org\r\n" + made.as_bytes(policy=email.policy.SMTP)
         verdict = deliver(site, raw, "ann@example.org").verdict
         assert (verdict.label, verdict.reason, len(remembered(site))) == ("ham", "digest", 40)
+        for label in ("ham", "spam"):
+            change = site.learn(raw, label)
+            assert (change.batch, change.skipped) == (None, 1)
 
 
 def test_a_copied_seal_or_another_homes_digest_gets_no_such_treatment(home, delivered, empty):

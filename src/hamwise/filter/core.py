@@ -10,6 +10,7 @@ from typing import Self, TypeVar
 from hamwise.engines.calibration import MIN_LESSONS
 from hamwise.engines.chain import probability
 from hamwise.errors import InputError, StoreError
+from hamwise.filter import own_digest
 from hamwise.filter.correspondents.sparing import spare
 from hamwise.filter.judging import Judge
 from hamwise.filter.reading import Message, read
@@ -158,10 +159,12 @@ class Filter:
             origin: The front end that is teaching. Programs leave this as it is.
         """
         teaching = self._teaching(origin, note)
-        teaching.learn_all(lesson_of(read(message), label, rank) for message, label in messages)
+        digests: list[str] = []
+        readings = own_digest.set_aside(self.store, ((read(raw), label) for raw, label in messages), digests)
+        teaching.learn_all(lesson_of(reading, label, rank) for reading, label in readings)
         self.refits.after_teaching(self.model, teaching, self.on_refit)
         self._share()
-        return teaching.change
+        return teaching.change._replace(skipped=teaching.change.skipped + len(digests))
 
     def forget(self, message: Message, *, note: str = "forget", origin: Origin = "library") -> Change:
         """Take a message out of the ledger and the history.

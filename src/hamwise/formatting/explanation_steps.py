@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from hamwise.engines.chain import ABSENT, probability
+from hamwise.engines.tuned import BALANCE, GOOD_WORDS_LIMIT
 from hamwise.formatting.token_kinds import Topic, describe
 from hamwise.values import Clue, Explanation
 
@@ -18,6 +19,11 @@ DECIDED_BY = {
 }
 
 _EXAMPLES = 3  # of the weaker words, to name beside their sum
+# Plainer names for adjustments whose own names are keys in JSON, and so cannot change.
+_ADJUSTMENTS = {
+    GOOD_WORDS_LIMIT: "limit on good words, against padding",
+    BALANCE: "allowance for the lessons taught so far",
+}
 _TOPICS: dict[Topic, str] = {
     "words": "in the words",
     "links": "in the links",
@@ -50,7 +56,7 @@ def steps(explanation: Explanation, top: int) -> list[Step]:
         Step("the prior, before any clue", explanation.log_r0),
         *(Step(_name(clue), clue.log_ratio, clue) for clue in strongest),
         *_sums([clue for clue in weaker if clue.present]),
-        *(Step(name, log_ratio) for name, log_ratio in adjustments.items()),
+        *(Step(_ADJUSTMENTS.get(name, name), log_ratio) for name, log_ratio in adjustments.items()),
     ]
     taken, log_odds = [], 0.0
     for step in found:

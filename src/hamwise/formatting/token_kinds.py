@@ -42,6 +42,12 @@ _DESCRIPTIONS: dict[Topic, dict[str, str]] = {
         "link:numeric-host": "a link leads to a number, not a named site",
         "link:has-user": "a link hides its site behind an @",
         "link:has-port": "a link names a port, as few sites need to",
+        "build:links:": "the number of links: {}",
+        "build:link-length:": "the usual length of its links: {} characters",
+        "build:sender:links-own": "all its links lead to the sender's own site",
+        "build:sender:links-mixed": "some of its links lead to the sender's own site",
+        "build:sender:links-other": "none of its links leads to the sender's own site",
+        "build:sender:links-none": "it has no link to any site",
         "image:": "a picture is loaded from {}",
         "image:cid": "a picture is sent with the message",
         "image:data": "a picture is embedded in the text",
@@ -86,6 +92,23 @@ _DESCRIPTIONS: dict[Topic, dict[str, str]] = {
         "message-id:same-domain": "the message got its number at the sender's site",
         "message-id:other-domain": "the message got its number at another site than the sender's",
         "boundary:shape:": "how the sender's program divides a message into parts",
+        "build:sender:domain-named": "the text names the sender's site",
+        "build:sender:domain-unnamed": "the text never names the sender's site",
+        "build:sender:domain-named:": "the text names the sender's site, and {}",
+        "build:sender:domain-unnamed:": "the text never names the sender's site, and {}",
+        "build:sender:name-in-domain": "the sender's name fits the site",
+        "build:sender:name-in-user": "the sender's name fits the address",
+        "build:sender:name-unrelated": "the sender's name does not fit the address",
+        "build:sender:no-name": "the sender has no name to compare with the address",
+        "build:sender:ending-old": "the sender's site has an old ending, such as .com",
+        "build:sender:ending-country": "the sender's site has a country's ending, such as .de",
+        "build:sender:ending-new": "the sender's site has a newer ending, such as .shop",
+        "build:sender:bare-domain": "the sender's address is directly at its site",
+        "build:sender:subdomain": "the sender's address is at a branch of its site",
+        "build:sender:domain-length:": "the length of the sender's site name: {} characters",
+        "build:sender:user-length:": "the length of the sender's address before the @: {} characters",
+        "build:sender:user-has-digits": "the sender's address has digits before the @",
+        "build:sender:user-has-no-digits": "the sender's address has no digits before the @",
         "organization:": "“{}” in the name of the sender's organisation",
     },
     "route": {
@@ -114,6 +137,9 @@ _DESCRIPTIONS: dict[Topic, dict[str, str]] = {
         "digits:none": "it has no digits",
         "capitals:": "{} of its letters are capitals",
         "html:": "its formatting uses “{}”",
+        "build:images:": "the number of pictures: {}",
+        "build:elements:": "the size of its design: {} pieces",
+        "build:letters-per-element:": "the text in each piece of its design: {} letters",
         "html:img": "it has a picture",
         "part:": "it has a part of the type {}",
         "part:text/html": "it is formatted like a web page",
@@ -155,6 +181,8 @@ def describe(token: str) -> Description:
 def _filled(text: str, key: str, rest: str) -> str:
     if key == "from:name:" and not rest:
         return "the sender gives no name"
+    if key.startswith("build:sender:") and key.endswith("named:"):  # two facts in one token
+        return text.format(describe(f"build:sender:{rest}").text)
     if text.startswith("“{}”") and ":" in rest:  # a stand-in for a word, as in `subject:word:number`
         return text.replace("“{}”", describe(rest).text + ",")
     return text.format(rest or "an unnamed place")

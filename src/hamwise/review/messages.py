@@ -67,6 +67,14 @@ def one(spam_filter: Filter, seq: int) -> tuple[Reviewed, Reading] | None:
     return None
 
 
+def by_id(spam_filter: Filter, ids: list[str]) -> dict[str, Entry]:
+    """Find those of these messages that the history has."""
+    if not spam_filter.history.days:
+        return {}
+    with recent(spam_filter) as history:
+        return {entry.id: entry for entry in history.with_ids(ids)}
+
+
 def users(spam_filter: Filter, limit: int) -> list[str]:
     """Name the users who have lessons or recent mail, for an administrator to choose from."""
     with spam_filter.store.reading() as transaction:

@@ -27,8 +27,8 @@ class Body(NamedTuple):
     pages: "list[Page]"
 
 
-def read_body(parts: list[Part], home: str) -> Body:
-    """Read the parts that a mail program shows. `home` is the sender's site."""
+def shown_text(parts: list[Part]) -> "tuple[str, list[Page]]":
+    """Return the text that a mail program shows of these parts, and the HTML pages among them."""
     texts: list[str] = []
     pages: list[Page] = []
     budget = Budget()
@@ -41,11 +41,16 @@ def read_body(parts: list[Part], home: str) -> Body:
             texts.append(pages[-1].text)
         elif part.shown and part.text:
             texts.append(part.text)
+    return "\n".join(texts), pages
+
+
+def read_body(parts: list[Part], home: str) -> Body:
+    """Read the parts that a mail program shows. `home` is the sender's site."""
+    text, pages = shown_text(parts)
     structure = [token for page in pages for token in _page_tokens(page)]
     links: list[tuple[str, str]] = [link for page in pages for link in page.links]
     # Doubtful text sorts first, as it is likelier to be seen than what is surely hidden.
     unseen = sorted([(how != "doubtful", text) for page in pages for how, text in page.hidden.items()])
-    text = "\n".join(texts)
     if pages and not (text.strip() or links or unseen or "html:img" in structure):
         # A blank page leaves the plain alternative as all there is to read.
         text = "\n".join(part.text for part in parts if part.type == "text/plain")

@@ -103,13 +103,13 @@ def test_a_dropped_message_is_explained(site, page):
 
 def test_no_page_is_wider_than_a_phone_and_each_has_a_dark_form(site, page):
     path = site.deliver(mail.message("w" * 300, "W" * 300, f"{'a' * 60}@{'b' * 60}.example"))
-    page.set_viewport_size({"width": 360, "height": 740})
+    page.set_viewport_size({"width": 320, "height": 740})
     sign_in(page, site)
     page.get_by_role("button", name="Spam").click()
     expect(page.locator(".learned")).to_be_visible()
-    for address in ("/", path, "/why", "/overview", "/ledger", "/lists"):
+    for address in ("/", path, "/why", "/overview", "/ledger", "/suspects", "/lists"):
         page.goto(site.url + address)
-        assert page.evaluate("document.documentElement.scrollWidth") == 360, address
+        assert page.evaluate("document.documentElement.scrollWidth") == 320, address
         grounds = set()
         for scheme in ("light", "dark"):
             page.emulate_media(color_scheme=scheme)

@@ -64,7 +64,7 @@ def _description(request: Request) -> Response:
 
 
 def _acting(request: Request, given: Values) -> Filter:
-    """An administrator may act for any user."""
+    """Return the filter of the user that the request names, which only an administrator may choose."""
     caller = filter_of(request)
     named = caller.for_user(given["user"]) if "user" in given else caller
     if caller.user and named.user != caller.user:

@@ -13,12 +13,12 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from hamwise.filter import Filter
 from hamwise.serve.counters import Counters
-from hamwise.serve.web import api, ledger, monitoring, overview, pasted, review, senders, sessions
+from hamwise.serve.web import api, ledger, monitoring, overview, pasted, review, senders, sessions, suspects
 from hamwise.serve.web.guard import MAX_HEAD_BYTES, Guard
 
 ROUTES = [
     route
-    for module in (sessions, review, pasted, overview, ledger, senders, api, monitoring)
+    for module in (sessions, review, pasted, overview, ledger, suspects, senders, api, monitoring)
     for route in module.ROUTES
 ]
 _GRACE_SECONDS = 10  # for the requests in hand, once the service is told to stop

@@ -7,6 +7,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from hamwise.filter import levels
 from hamwise.review import ledger
 from hamwise.serve.web import notices
 from hamwise.serve.web.inputs import filter_of, form_body, number, real, taking, values
@@ -29,6 +30,7 @@ def _ledger(request: Request) -> Response:
         request,
         "ledger",
         entries=entries[:PAGE],
+        suspects=levels.outlook(spam_filter).suspects,
         back=here(request),
         first=link(request, "/ledger") if "before" in given else "",
         following=following,

@@ -10,6 +10,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from hamwise.filter import Filter
+from hamwise.filter.suspects import Suspect
 from hamwise.formatting.senders import short_addresses, shortened, subject_line
 from hamwise.review.ledger import Reversal
 from hamwise.review.messages import Entry, Reviewed
@@ -77,13 +78,28 @@ def reversed_(request: Request, first: int, last: int, reversal: Reversal, *, re
     return f"{which} {state}: {what}." + _WATCHER * reversal.moved + _refit(filter_of(request))
 
 
+def settled(request: Request, named: list[Suspect], labels: dict[str, Label], change: Change) -> str:
+    where = _ledger(request)
+    if len(named) == 1:
+        [suspect] = named
+        which = _quoted(suspect.subject, suspect.sender)
+        done = f"{'Relabelled' if change.relabelled else 'Kept'} {which} as {labels[suspect.id]}{where}."
+    else:
+        done = f"Settled {len(named)} suspects{where}: {change.relabelled} relabelled, {change.known} kept."
+    return done + " The Ledger can undo this." * bool(change.batch) + _refit(filter_of(request))
+
+
 def _refit(spam_filter: Filter) -> str:
     return " Verdicts will follow when the refit under way is done." * spam_filter.status().needs_rebuild
 
 
 def _named(entry: Entry) -> str:
-    subject = f"“{shortened(subject_line(entry.subject), _SUBJECT_CHARS)}”"
-    return f"{subject} from {short_addresses(entry.senders.splitlines()[:1])}" if entry.senders else subject
+    return _quoted(entry.subject, entry.senders.partition("\n")[0])
+
+
+def _quoted(subject: str, sender: str) -> str:
+    subject = f"“{shortened(subject_line(subject), _SUBJECT_CHARS)}”"
+    return f"{subject} from {short_addresses([sender])}" if sender else subject
 
 
 def _ledger(request: Request) -> str:

@@ -15,7 +15,7 @@ def _of(kind: str | list[str], meaning: str, **more: object) -> Json:
 
 
 def _object(**properties: Json) -> Json:
-    """Open to more keys, which later releases may add."""
+    """Describe an object that has these keys. It may have more, as later releases may add some."""
     return {"type": "object", "required": list(properties), "properties": properties}
 
 
@@ -40,7 +40,7 @@ _VERDICT = {
 _CLUE = _object(
     token=_of("string", "Text from the message: escape it before you show it."),
     present=_of("boolean", "False if it is the token's absence that speaks."),
-    log_ratio=_of("number", "ln(P(clue | ham) / P(clue | spam))."),
+    log_ratio=_of("number", "The natural logarithm of its ratio. Below 0 it speaks for spam."),
     spam=_of("integer", "Spam lessons that have the token."),
     ham=_of("integer", "Ham lessons that have the token."),
 )

@@ -1,18 +1,28 @@
-"""The Overview page: how the filter is doing, and what it has learned."""
+"""The Overview page: how the filter is doing, what it has learned, and choosing a level."""
+
+import math
 
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from hamwise.filter import levels
+from hamwise.formatting import forecasts
 from hamwise.review import overview
-from hamwise.serve.web.inputs import filter_of
+from hamwise.serve.web import notices
+from hamwise.serve.web.inputs import choice, filter_of, form_body, taking, values
+from hamwise.serve.web.navigation import link
 from hamwise.serve.web.rendering import render
+from hamwise.values import LEVELS
 
 _CLUES = 12  # for each class
+_LEAST_LOST, _MOST_LOST = 1e-4, 0.1  # the ends of the bar for good mail, as levels.html states them
 
 
 def _overview(request: Request) -> Response:
     spam_filter = filter_of(request)
+    if spam_filter.settings.engine == "tuned":
+        levels.calibrate_if_new(spam_filter)
     return render(
         request,
         "overview",
@@ -20,7 +30,28 @@ def _overview(request: Request) -> Response:
         remembering=spam_filter.history.days,
         status=spam_filter.status(),
         strongest=overview.strongest(spam_filter, _CLUES),
+        outlook=levels.outlook(spam_filter),
+        forecasts=forecasts,
+        spam_place=lambda share: round(100 * share, 1),
+        ham_place=_ham_place,
     )
 
 
-ROUTES = [Route("/overview", _overview)]
+def _ham_place(share: float) -> float:
+    """Place a share of good mail on its bar, in per cent. The scale is logarithmic, as shares are small."""
+    within = min(max(share, _LEAST_LOST), _MOST_LOST)
+    return round(100 * math.log(within / _LEAST_LOST) / math.log(_MOST_LOST / _LEAST_LOST), 1)
+
+
+def _set_level(request: Request, body: bytes) -> Response:
+    spam_filter, given = filter_of(request), values(body, "level")
+    levels.set_level(spam_filter, None if given.get("level") == "default" else choice(given, "level", LEVELS))
+    outlook, whose = levels.outlook(spam_filter), spam_filter.user or "the site"
+    notice = f"The level for {whose} is now {outlook.level}. {forecasts.expectation(outlook)}"
+    return notices.redirect(request, link(request, "/overview"), notice)
+
+
+ROUTES = [
+    Route("/overview", _overview),
+    Route("/overview/level", taking(form_body, _set_level), methods=["POST"]),
+]

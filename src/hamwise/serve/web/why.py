@@ -10,9 +10,8 @@ from typing import NamedTuple
 from hamwise.filter import Filter
 from hamwise.formatting.explanation_steps import EVERY_CLUE, Step, steps
 from hamwise.formatting.token_kinds import describe
-from hamwise.limits import MAX_TAGS
 from hamwise.mail.mime import parse, unwrap
-from hamwise.mail.page import read_page
+from hamwise.tokens.body import shown_text
 from hamwise.tokens.links import IN_TEXT
 from hamwise.tokens.words import words
 from hamwise.values import Explanation, Reading, every_token
@@ -97,16 +96,9 @@ def _chain(explanation: Explanation, ham_cutoff: float) -> Chain:
 
 
 def _text(raw: bytes) -> str:
-    """What a reader would see, as plain text."""
-    texts, tags_left = [], MAX_TAGS
-    for part in parse(unwrap(raw)).parts:
-        if part.shown and part.type == "text/html":
-            pieces = part.text.split("<", tags_left + 1)[: tags_left + 1]
-            tags_left -= len(pieces) - 1
-            texts.append(re.sub(r"[^\S\n]+", " ", read_page("<".join(pieces)).text))
-        elif part.shown:
-            texts.append(part.text)
-    lines = "\n".join(line.rstrip() for text in texts for line in text.splitlines())
+    """Return the text that the tokenizer read, without its runs of spaces and empty lines."""
+    text, _ = shown_text(parse(unwrap(raw)).parts)
+    lines = "\n".join(" ".join(line.split()) for line in text.splitlines())
     return re.sub(r"\n{3,}", "\n\n", lines).strip()
 
 

@@ -1,0 +1,43 @@
+"""The page of suspect lessons, whose labels the rest of the ledger contradicts, and settling them."""
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from hamwise.errors import InputError
+from hamwise.filter import suspects
+from hamwise.review import messages
+from hamwise.serve.web import notices
+from hamwise.serve.web.inputs import filter_of, form_body, number, taking, values
+from hamwise.serve.web.navigation import back, here, link, page_query
+from hamwise.serve.web.rendering import PAGE, render
+from hamwise.values import LABELS, Label
+
+
+def _list(request: Request) -> Response:
+    spam_filter, start = filter_of(request), number(page_query(request, "start"), "start", 0)
+    found = suspects.listed(spam_filter)
+    shown = found[start : start + PAGE]
+    return render(
+        request,
+        "suspects",
+        suspects=shown,
+        entries=messages.by_id(spam_filter, [suspect.id for suspect in shown]),
+        back=here(request),
+        first=link(request, "/suspects") if start else "",
+        following=link(request, "/suspects", start=start + PAGE) if len(found) > start + PAGE else "",
+    )
+
+
+def _settle(request: Request, body: bytes) -> Response:
+    """Take the parameters `ham` and `spam`, each with the ids of the suspects that really are that."""
+    spam_filter, given = filter_of(request), values(body, *LABELS)
+    labels: dict[str, Label] = {id: label for label in LABELS for id in given.get(label, "").split()}
+    named = [suspect for suspect in suspects.listed(spam_filter) if suspect.id in labels]
+    if not labels or len(named) < len(labels):
+        raise InputError("Nothing was changed. That is not a suspect, or has been settled. Reload the page.")
+    notice = notices.settled(request, named, labels, suspects.settle(spam_filter, labels))
+    return notices.redirect(request, back(request) or link(request, "/suspects"), notice)
+
+
+ROUTES = [Route("/suspects", _list), Route("/suspects/settle", taking(form_body, _settle), methods=["POST"])]
