@@ -30,6 +30,12 @@ from hamwise.mail.page import read_page
         ('<style>.a{display:none!important}</style><p class="a" style="display:block">meeting', "display"),
         ("<style>p ~ div > b:not(.a){font-size:0}</style><div><b>meeting</b></div>", "size"),
         ('<style>.a{b{color:#fff}}</style><p class="a"><b>meeting</b>', "colour"),
+        ("<style>html{font-size:0} p{font-size:16px} b{font-size:1rem}</style><b>meeting</b>", "size"),
+        ('<style>@layer a{.a/**/.b{display:none}}</style><p class="a b">meeting', "display"),
+        ('<div style="height:20px;overflow:hidden"><br><br><br>meeting</div>', "doubtful"),
+        ('<div style="height:9px;padding-top:30px;overflow:hidden">meeting</div>', "doubtful"),
+        ('<div style="box-shadow:inset 0 0 0 99px #000">meeting</div>', "doubtful"),
+        ('<svg><text x="-9999">meeting</text></svg>', "position"),
         ('<div style="clip-path:inset(100%)">meeting</div>', "doubtful"),
         ('<div style="background:url(a.png);color:white">meeting</div>', "doubtful"),
         ('<style>@supports (color:red){.a{display:none}}</style><p class="a">meeting', "doubtful"),
@@ -58,6 +64,9 @@ def test_hidden_words_do_not_count_and_the_hiding_is_a_clue(html, how):
         '<!DOCTYPE html><style>.A{display:none}</style><p class="a">news</p>',
         "<style>p:hover, p:empty, p::first-letter{display:none}</style><p>news</p>",
         '<style media="print">p{display:none}</style><p>news</p>',
+        "<style>p{display:none} @supports (display:grid){p{display:block}}</style><p>news</p>",
+        "<style>p{display:block} @layer a{body p{display:none}}</style><p>news</p>",
+        r'<p style="display:none\9;-webkit-display:none">news</p>',
         "<template><style>p{display:none}</style></template><p>news</p>",
         '<table style="display:none">news</table>',
         '<td style="display:none">news</td>',
@@ -157,3 +166,17 @@ def test_text_past_a_limit_is_doubtful(html):
     assert read.limits
     assert "meeting" in read.hidden["doubtful"]
     assert "meeting" not in read.text
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        '<link rel="stylesheet" href="data:text/css,p{display:none}"><p>meeting',
+        '<style>@import "data:text/css,p{display:none}";</style><p>meeting',
+        '<div><template shadowrootmode="open"></template>meeting</div>',
+        "<script><!--<script></script>meeting</script>",
+    ],
+)
+def test_a_page_that_may_hide_anything_in_a_way_that_is_not_read_is_doubtful(html):
+    assert words(page(html)) == set()
+    assert "meeting" in read_page(html).hidden["doubtful"]

@@ -7,7 +7,7 @@ it count only towards spam. So a mistake here cannot hide spam, and whatever is 
 Nothing is laid out, so these pass as shown, though a reader may not see them:
 
 - text that is covered by another element or by its own lines, or lies on a picture of its own colour;
-- text that is moved out of a clipping box by padding, blank lines or a small offset;
+- text that is moved out of a clipping box, or off its background, by a spacer, a float or a small offset;
 - text in a web font whose letters are blank or swapped, or under a style sheet that is not in the message.
 
 These are not read: `alt` text, the values of form fields, `content: attr()`, `srcdoc` frames, and letters
@@ -34,6 +34,8 @@ from hamwise.mail.html.tree import BODY, Tree, names
 _BREAKS = names("br button hr img input select textarea")  # these part words, though they are no blocks
 _HEAD = names("base link meta script style title")
 _BARE = names("script style template title")  # their attributes are no part of `Page.markup`
+_UNSURE = names("link script template")
+_LINE_CHARS = 150  # a judgement: most of a line across the screen
 _ANY_TAG = re.compile(r"<[^<>]*+>")
 _MAX_LINK_TEXTS, _MAX_LINK_CHARS = 20, 200  # enough of a link's text to name a site
 
@@ -59,13 +61,14 @@ def read_page(html: str, budget: Budget | None = None) -> Page:
     budget = budget or Budget()
     tags, texts, rest = split(html.replace("\0", ""), budget.tags)
     budget.tags -= len(tags)
+    distinct = [tag for tag in dict.fromkeys(tags) if tag.is_start]
     tree = Tree(budget)
     reader = _TextReader(tree)
     try:
         tree.build(tags, texts)
         cascade = Cascade(tree, budget)
         reader.read(cascade, budget)
-        if cascade.is_cut:
+        if cascade.is_cut or any(_is_beyond_reading(tag) for tag in distinct if tag.name in _UNSURE):
             reader.hidden.setdefault(DOUBTFUL, []).extend(reader.shown)
             reader.shown.clear()
     except OutOfSteps:
@@ -76,7 +79,6 @@ def read_page(html: str, budget: Budget | None = None) -> Page:
     reader.hidden.pop(NOT_TEXT, None)
     text = decode_entities("\0".join(reader.shown)).replace("\0", "")  # an entity cannot span two texts
     read = in_reading_order(text.replace(END_OF_OVERRIDE + OVERRIDE, "")) if OVERRIDE in text else text
-    distinct = [tag for tag in dict.fromkeys(tags) if tag.is_start]
     return Page(
         read,
         {how: decode_entities("".join(pieces)) for how, pieces in reader.hidden.items()},
@@ -109,7 +111,7 @@ class _TextReader:
             look, block, link = places[element] or cascade.place(element)
             hiding = look.hiding
             if look.room < math.inf and not hiding:
-                text = self._clip(element, text, cascade, budget)
+                text = self._clip(element, text, range(last_count, count), cascade, budget)
             if hiding:
                 if not is_space:
                     self.hidden.setdefault(hiding, []).append(text + " ")
@@ -135,13 +137,18 @@ class _TextReader:
                 return True
         return False
 
-    def _clip(self, element: int, text: str, cascade: Cascade, budget: Budget) -> str:
-        """Return as much of the text as still fits in the box that clips it. The rest is doubtful."""
+    def _clip(self, element: int, text: str, since: range, cascade: Cascade, budget: Budget) -> str:
+        """Return as much of the text as still fits in the box that clips it. The rest is doubtful.
+
+        `since` are the elements after the text before. Each `br` among them uses up a line.
+        """
         parents, room = self._tree.parents, cascade.place(element)[0].room
         while cascade.place(parents[element])[0].room == room:
             budget.spend(1)
             element = parents[element]
-        used = self._used_room.get(element, 0)
+        budget.spend(len(since))
+        breaks = sum(other > element and self._tree.tags[other].name == "br" for other in since)
+        used = self._used_room.get(element, 0) + breaks * _LINE_CHARS
         words = text.split()
         self._used_room[element] = used + len(decode_entities(" ".join(words)))
         if self._used_room[element] <= room:
@@ -149,6 +156,16 @@ class _TextReader:
         fitting = " ".join(words)[: max(0, int(room - used))].count(" ")
         self.hidden.setdefault(DOUBTFUL, []).append(" ".join(["", *words[fitting:], ""]))
         return " ".join(["", *words[:fitting], ""])
+
+
+def _is_beyond_reading(tag: Tag) -> bool:
+    """Return whether a tag may hide any of the page, in a way that is not worked out."""
+    if tag.name == "script":  # a script within a comment within a script swallows the next end tag
+        return "<script" in tag.content.partition("<!--")[2].lower()
+    is_sheet = "stylesheet" in tag.attributes.get("rel", "").lower()
+    return "shadowrootmode" in tag.attributes or (
+        is_sheet and "data:" in tag.attributes.get("href", "").lower()
+    )
 
 
 def _takes_room(look: Look) -> bool:

@@ -47,6 +47,7 @@ def measure(style: Style, display: str, font_size: float) -> Box:
     shifts = _shifts(style, display, font_size)
     room = _room(style, display, font_size)
     doubtful = pixels(style.get("letter-spacing", "0"), font_size) < _TIGHTEST_SPACING * font_size
+    doubtful |= pixels(style.get("word-spacing", "0"), font_size) < -font_size
     for name in EFFECTS.intersection(style):
         value = style[name]
         if name in ("scale", "zoom") and value not in _NO_EFFECT - {"0"}:
@@ -72,6 +73,8 @@ def measure(style: Style, display: str, font_size: float) -> Box:
                     shifts += [pixels(argument, font_size, 2 * _NEAR_PIXELS) for argument in arguments]
                 elif function not in _HARMLESS_FILTERS:
                     doubtful |= not (function.startswith(("rotate", "skew")) and _SMALL_TURN.fullmatch(text))
+        elif name == "box-shadow":  # a wide shadow inside the box is a background
+            doubtful |= "inset" in value and any(pixels(part) > font_size for part in components(value))
         elif name == "z-index":
             doubtful |= value.startswith("-")  # it may be behind something
         elif name == "content-visibility":
@@ -79,7 +82,8 @@ def measure(style: Style, display: str, font_size: float) -> Box:
         else:
             doubtful |= name != "content" or "(" in value  # only a picture replaces an element's own text
     is_far = any(shift <= -_OFF_SCREEN_PIXELS or shift >= 2 * SCREEN_WIDTH for shift in shifts)
-    doubtful |= not all(-_NEAR_PIXELS <= shift < SCREEN_WIDTH for shift in shifts)
+    nearest = -font_size if is_lifted else -_NEAR_PIXELS  # a lifted box may start at the page's corner
+    doubtful |= not all(nearest <= shift < SCREEN_WIDTH for shift in shifts)
     return Box(is_far or room == 0, doubtful, min(opacity, 1), scale, room)
 
 
@@ -136,6 +140,16 @@ def _room(style: Style, display: str, font_size: float) -> float:
         if style.get("text-indent") == "100%":
             return 0
         height = min(height, font_size) if width < math.inf else height
+    paddings = components(
+        " ".join(style.get(name, "") for name in ("padding", "padding-top", "padding-left"))
+    )
+    line = pixels(style.get("line-height", "0"), font_size, font_size)
+    if (
+        "aspect-ratio" in style
+        or line > 2 * height + font_size
+        or any(pixels(each) >= min(width, height) > 0 for each in paddings)
+    ):
+        return min(1, _letters(width, height, font_size))  # the text may start outside the box
     if {across, down} & {"auto", "scroll"} and min(width, height) > font_size:
         return math.inf  # the reader can scroll to the rest
     return _letters(width, height, font_size)

@@ -47,6 +47,10 @@ _RARE_STYLING = _STYLING.difference(_DECIDING)
 _NO_RULES: tuple[list[Rule], list[Rule], list[Rule]] = ([], [], [])
 _SVG_STYLING = names("display fill fill-opacity font-size opacity transform visibility")
 _SVG = names("g svg text tspan")
+_SVG_GEOMETRY = {
+    "svg": (("width", "display:inline-block;overflow:hidden;max-width"), ("height", "max-height")),
+    "text": (("x", "margin-left"), ("y", "margin-top")),
+}
 _FONT_SIZE = re.compile(r"\s*+[+-]?[0-9]")
 
 
@@ -104,7 +108,7 @@ class Cascade:
             self._budget.spend_on_css(tag.content)
             sheet = SHEETS[tree.quirks][tag.content]
             self._budget.rules -= sheet.blocks
-            self.is_cut = sheet.is_cut
+            self.is_cut |= sheet.is_cut
             self.content += sheet.content and f" {sheet.content}"
             if holds:
                 rules += sheet.rules
@@ -243,6 +247,9 @@ def _attribute_style(name: str, attributes: dict[str, str], budget: Budget) -> S
     if "hidden" in attributes or "popover" in attributes:
         style["display"] = "none"
     if name in _SVG:
+        for key, meaning in _SVG_GEOMETRY.get(name, ()):
+            if key in attributes:
+                style |= read_style(f"{meaning}:{attributes[key][:20]}", quirks=True)
         for key in _SVG_STYLING.intersection(attributes):
             value = attributes[key].replace("none", "transparent") if key == "fill" else attributes[key]
             budget.spend_on_css(value)

@@ -22,7 +22,7 @@ _RGB = re.compile(r"rgba?\( *([0-9]{1,3}), *([0-9]{1,3}), *([0-9]{1,3})(?:, *([0
 
 @lru_cache(maxsize=2048)
 def css_colour(value: str) -> Colour | None:
-    """Read a colour in lower case. Return None if it is none, or is in a space other than sRGB."""
+    """Read a colour in lower case, or return None. One in Lab or LCH is taken for an equally light grey."""
     if digits := _HEX.fullmatch(value):
         pairs = digits[1] if len(digits[1]) > 4 else "".join(2 * digit for digit in digits[1])
         red, green, blue, alpha = bytes.fromhex(pairs.ljust(8, "f"))
@@ -35,11 +35,15 @@ def css_colour(value: str) -> Colour | None:
 def _rare_colour(value: str) -> Colour | None:
     from tinycss2.color4 import parse_color  # most pages are spared this import
 
-    if not value.isalpha() and not value.startswith(("color(", "hsl", "hwb(", "rgb")):
+    if not value.isalpha() and not value.startswith(("color(", "hsl", "hwb(", "lab(", "lch(", "okl", "rgb")):
         return None
     try:
-        colour = parse_color(value).to("srgb")
-        red, green, blue = (255 * min(max(channel or 0, 0), 1) for channel in colour.coordinates)
+        colour = parse_color(value)
+        if colour.space in ("lab", "lch", "oklab", "oklch"):
+            channels = [(colour.coordinates[0] or 0) / (1 if colour.space.startswith("ok") else 100)] * 3
+        else:
+            channels = colour.to("srgb").coordinates
+        red, green, blue = (255 * min(max(channel or 0, 0), 1) for channel in channels)
     except (AttributeError, NotImplementedError, ValueError, ArithmeticError, IndexError):
         return None
     return red, green, blue, colour.alpha

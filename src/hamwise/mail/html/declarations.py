@@ -54,7 +54,7 @@ _SPLITS_AT_EACH_SEMICOLON = re.compile(r"""[^(\[{"'\\]*+""")
 _COMPONENT = re.compile(r"(?:[^\s(,/]++|\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\)?)++|/")
 _COMMENT = re.compile(rf"/\*.*?(?:\*/|\Z)|({URL}|{STRING}|\\.)", re.S)
 _ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6})\s?|(.))", re.S)
-_IMPORTANT = re.compile(r"!\s*+important\Z")
+_IMPORTANT = re.compile(r"!\s*+important\Z", re.I)
 _SPACES = "\t\n\f\r "
 _UNITS = r"%|px|pt|pc|in|cm|mm|q|r?(?:em|ex|ch|lh|ic|cap)|(?:[sld]?v|cq)(?:[whib]|min|max)"
 _LENGTH = re.compile(rf"({NUMBER})({_UNITS})?|[a-z-]++\(.*", re.S)
@@ -83,9 +83,9 @@ _SIZE_KEYWORDS = GLOBAL_VALUES | names("auto fit-content max-content min-content
 _OFFSETS = frozenset((*SIDES, *("margin-" + side for side in SIDES), "text-indent"))
 # Properties that may hide text, and are rare. `boxes` works out some, and doubts the text under the rest.
 EFFECTS = names(
-    "all animation animation-name backface-visibility clip clip-path contain container-type content "
-    "content-visibility filter font-size-adjust line-clamp mask mask-image mask-box-image mix-blend-mode "
-    "offset offset-path rotate scale text-security transform translate z-index zoom"
+    "all animation animation-name backface-visibility box-shadow clip clip-path contain container-type "
+    "content content-visibility filter font-size-adjust line-clamp mask mask-image mask-box-image "
+    "mix-blend-mode offset offset-path rotate scale text-security transform translate z-index zoom"
 )
 # Shorthands for two properties, and names that depend on the direction of writing, taken as left to right.
 _PAIRS = {
@@ -104,7 +104,11 @@ _ALIASES = {
     "overflow-block": "overflow-y",
     "overflow-inline": "overflow-x",
 }
-_PLAIN = names("background-clip letter-spacing line-height text-shadow text-stroke text-stroke-width")
+_PLAIN = names(
+    "aspect-ratio background-clip background-size letter-spacing line-height padding padding-left "
+    "padding-top text-shadow text-stroke text-stroke-width word-spacing"
+)
+_NEVER_PREFIXED = {*_KEYWORDS, *_SIZES, *_OFFSETS, "background", "color", "font", "font-size", "overflow"}
 _COLOURS = names("background-color color text-fill-color")
 _NO_COLOUR = names(
     "auto border-box bottom center contain content-box cover fixed left local no-repeat none padding-box "
@@ -125,12 +129,19 @@ def read_style(text: str, quirks: bool) -> Style:
 
 
 def without_comments(css: str) -> str:
-    """Replace each comment with a space."""
-    return _COMMENT.sub(lambda found: found[1] or " ", css) if "/*" in css else css
+    """Remove the comments. One that stands between two letters leaves a space."""
+
+    def replacement(found: re.Match[str]) -> str:
+        around = css[max(0, found.start() - 1)] + css[found.end() : found.end() + 1]
+        return found[1] or " " * around.isalnum()
+
+    return _COMMENT.sub(replacement, css) if "/*" in css else css
 
 
 def unescaped(css: str) -> str:
     r"""Replace escapes such as `\61` with their characters."""
+    if "\\" not in css:
+        return css
     return _ESCAPE.sub(lambda found: found[2] or chr(min(int(found[1], 16), 0xFFFD)), css)
 
 
@@ -140,12 +151,14 @@ def components(value: str) -> list[str]:
 
 
 def _declaration(quirks: bool, text: str) -> Pairs:
-    name, _, value = (unescaped(text) if "\\" in text else text).lower().partition(":")
-    name = name.strip(_SPACES).removeprefix("-webkit-")
+    name, _, value = text.partition(":")
+    name = unescaped(name.strip(_SPACES)).lower()
+    if name.startswith("-webkit-") and name[len("-webkit-") :] not in _NEVER_PREFIXED:
+        name = name[len("-webkit-") :]
     if name not in _READ and not name.startswith("--"):
         return ()
     value, is_important = _IMPORTANT.subn("", value.strip(_SPACES)) if "!" in value else (value, 0)
-    if not (value := value.strip(_SPACES)):
+    if not (value := unescaped(value.strip(_SPACES)).lower()):
         return ()
     flags = [HAS_IMPORTANT] if is_important else []
     if name.startswith("--"):
@@ -167,7 +180,9 @@ def _declaration(quirks: bool, text: str) -> Pairs:
 def _is_effect(name: str, value: Any) -> bool:
     if name in _OFFSETS:
         return bool(_FAR.search(value))
-    if name in ("overflow-x", "overflow-y", "letter-spacing"):
+    if name == "box-shadow":
+        return "inset" in value
+    if name in ("overflow-x", "overflow-y", "letter-spacing", "word-spacing"):
         return bool(value != "visible" if name[0] == "o" else value.startswith("-") or "(" in value)
     return name in EFFECTS or name in ("opacity", "position", "direction", "unicode-bidi", UNKNOWN)
 
@@ -247,6 +262,8 @@ def _background(value: str, quirks: bool, is_shorthand: bool) -> Pairs:
             if not found or found[0][0] == UNKNOWN:
                 return () if function.startswith("-") else found
             colour = found[0][1]
+    if isinstance(image, tuple) and "/" in components(value):
+        image = "url()"  # a gradient that has a size may not reach the text
     pairs: Pairs = (("background-image", image),)
     return (*pairs, ("background-color", colour)) if is_shorthand else pairs
 

@@ -18,7 +18,6 @@ _PIXELS = {
     "cm": 96 / 2.54,
     "mm": 96 / 25.4,
     "q": 96 / 101.6,
-    "rem": DEFAULT_FONT_SIZE,
     "vw": SCREEN_WIDTH / 100,
     "vmax": SCREEN_WIDTH / 100,
     "vh": SCREEN_HEIGHT / 100,
@@ -28,10 +27,13 @@ _EMS = {"em": 1.0, "ex": 0.5, "ch": 0.5, "lh": 1.2}  # the last three depend on 
 
 
 @lru_cache(maxsize=4096)
-def pixels(value: str, em: float = DEFAULT_FONT_SIZE, whole: float = SCREEN_WIDTH) -> float:
+def pixels(
+    value: str, em: float = DEFAULT_FONT_SIZE, whole: float = SCREEN_WIDTH, rem: float = DEFAULT_FONT_SIZE
+) -> float:
     """Return a length in pixels, or NaN if it is not understood. `whole` is what 100% stands for."""
     terms: list[float | str] = [
-        symbol or float(number) * _unit(unit, em, whole) for number, unit, symbol in _TERM.findall(value)
+        symbol or float(number) * (rem if unit == "rem" else _unit(unit, em, whole))
+        for number, unit, symbol in _TERM.findall(value)
     ]
     terms.reverse()
     try:

@@ -37,7 +37,7 @@ _UNDRAWN = {
     **dict.fromkeys(names("iframe noembed noframes script style title"), NOT_TEXT),
     **dict.fromkeys(names("audio meter progress template video"), DISPLAY),
     **dict.fromkeys(names("annotation annotation-xml clippath desc mask metadata mphantom"), DISPLAY),
-    **dict.fromkeys(names("defs marker pattern select symbol"), DOUBTFUL),
+    **dict.fromkeys(names("defs marker math pattern select symbol"), DOUBTFUL),
 }
 _UNDRAWN_DISPLAYS = names("none table-column table-column-group")
 _INLINE_DISPLAYS = names("contents initial inline math ruby ruby-text unset")
@@ -61,6 +61,7 @@ class Look:
     closed = ""  # the same, but a `summary` (in `details`) or a `text` (in `svg`) is shown
     invisible = False
     size = DEFAULT_FONT_SIZE
+    root_size = DEFAULT_FONT_SIZE
     size_is_relative = True  # to the reader's own font size, which browsers keep from shrinking too far
     scale = 1.0  # from zoom and transforms
     opacity = 1.0
@@ -120,11 +121,13 @@ def styled(parent: Look, name: str, style: Style, budget: Budget) -> Look:
     if "visibility" in style and style["visibility"] not in INHERITING:
         look.invisible = style["visibility"] in ("hidden", "collapse")
     if "font-size" in style and style["font-size"] not in INHERITING:
-        look.size = pixels(style["font-size"], parent.size, parent.size)
+        look.size = pixels(style["font-size"], parent.size, parent.size, parent.root_size)
         look.size_is_relative = parent.size_is_relative and bool(_RELATIVE.fullmatch(style["font-size"]))
     if "color" in style:
         look.colour = _text_colour(style["color"], parent)
-    if name == "body":
+    if name == "html":
+        look.root_size = look.size
+    elif name == "body":
         look.body_colour = look.colour
     if (look.backwards or look.behind_blocks) and is_block(name, style) and display != "inline-block":
         look.background = look.behind_blocks or look.background
@@ -188,6 +191,8 @@ def _apply_background(look: Look, style: Style, display: str) -> None:
     colour, image = style.get("background-color"), style.get("background-image")
     if display == "contents" or look.invisible or boxes.is_flat(style, display, look.size):
         return
+    if isinstance(image, tuple) and "background-size" in style:
+        image = "url()"  # a gradient that has a size may not reach the text
     background = look.background
     for layer in (look.colour if colour == "currentcolor" else colour, image):
         if isinstance(layer, tuple):

@@ -70,7 +70,7 @@ def read_selectors(text: str, quirks: bool) -> list[Selector]:
         prefix, name, separator, attribute, comparison, wanted, flag, pseudo, argument, junk = piece
         count += 1
         if name:
-            name = unescaped(name) if "\\" in name else name
+            name = unescaped(name)
             if name == "*":
                 tests.append(("always",))
             else:
@@ -83,7 +83,11 @@ def read_selectors(text: str, quirks: bool) -> list[Selector]:
             needed.add("[" + attribute.lower())
             if attribute == "class" and comparison in ("=", "~=") and not flag:
                 needed |= _class_keys(quirks, wanted)
+        elif pseudo.startswith(("-moz-", "-ms-")):
+            return []
         elif pseudo:
+            if pseudo == "has" and "," not in argument and (inner := read_selectors(argument, quirks)):
+                needed |= inner[0].keys
             test, weight = _pseudo_class(pseudo.lower(), argument, quirks)
             tests.append(test or ("always",))
             if test == ("never",):
@@ -104,7 +108,7 @@ def read_selectors(text: str, quirks: bool) -> list[Selector]:
 
 def _pseudo_class(name: str, argument: str, quirks: bool) -> tuple[tuple[Any, ...] | None, int]:
     """Return the test for a pseudo-class, or None if it is not understood, and its specificity."""
-    if name in _NEVER or name.startswith(("-moz-", "-ms-", "-webkit-scrollbar", "-webkit-input")):
+    if name in _NEVER or name.startswith(("-webkit-scrollbar", "-webkit-input")):
         return ("never",), _CLASS
     if name in ("empty", "root"):
         return (name,), _CLASS

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hamwise.limits import MAX_STYLE_RULES
 from hamwise.mail.html.cache import TextCache
-from hamwise.mail.html.declarations import STRING, unescaped, without_comments
+from hamwise.mail.html.declarations import STRING, expand, unescaped, without_comments
 from hamwise.mail.html.lengths import SCREEN_HEIGHT, SCREEN_WIDTH, pixels
 from hamwise.mail.html.selectors import Selector, read_selectors
 
@@ -23,7 +23,9 @@ _SCREEN_KEYWORDS = {
     "prefers-color-scheme": "light",
     "prefers-reduced-motion": "no-preference",
 }
-_GROUPS = ("@container", "@layer", "@scope", "@supports")  # their rules may or may not apply
+_GROUPS = ("@container", "@scope")  # their rules may or may not apply
+_SUPPORTS = re.compile(r"@supports\s*+(not\s++)?\(\s*+(display|position|visibility|opacity)\s*+:([^()]*+)\)")
+_LAYERED = -(1 << 30)  # added to the specificity of a rule in a `@layer`, which loses to all others
 _MAX_NESTED_CHARS = 1000  # of a nested rule's selector, once those of the rules around it are put in
 _MAX_QUERY_CHARS = 300
 
@@ -36,8 +38,19 @@ class Rule(NamedTuple):
 class Sheet(NamedTuple):
     rules: list[Rule]
     blocks: int  # whether they apply or not; reading stops past `MAX_STYLE_RULES`
-    is_cut: bool  # declarations were left unread
+    is_cut: bool  # declarations were left unread, past the limit or in an imported `data:` sheet
     content: str  # the text that it draws with `content`
+
+
+class _Block(NamedTuple):
+    """What is in force between a pair of braces."""
+
+    selectors: str
+    holds: bool | None  # whether its rules apply; None for "perhaps"
+    is_layered: bool = False
+
+
+_SKIPPED = _Block("", False)
 
 
 def applies(queries: str) -> bool | None:
@@ -75,22 +88,23 @@ def _condition_holds(condition: str) -> bool | None:
 def _read_sheet(quirks: bool, css: str) -> Sheet:
     css = without_comments(css)
     rules: list[Rule] = []
-    # For each open block: its selectors, and whether its rules apply (None for "perhaps").
-    blocks: list[tuple[str, bool | None]] = [("", True)]
+    blocks = [_Block("", True)]
     count = 0
     stray, is_cut = "", False
     for block in _BLOCK.finditer(css):
         text, brace = block.groups()
-        selectors, holds = blocks[-1]
+        selectors, holds, is_layered = blocks[-1]
         prelude = text
         if selectors and brace == "{":
             text, _, prelude = text.rpartition(";")
         if selectors and holds is not False and ":" in text:
             for selector in _SELECTORS[quirks][selectors]:
+                if is_layered:
+                    selector = selector._replace(specificity=selector.specificity + _LAYERED)
                 rules.append(Rule(selector if holds else selector._replace(certain=False), text))
         if brace == "{":
             count += 1
-            blocks.append(("", False) if holds is False or stray else _open_block(prelude, selectors, holds))
+            blocks.append(_SKIPPED if holds is False or stray else _open_block(prelude, blocks[-1]))
             stray = ""
         elif len(blocks) > 1:
             blocks.pop()
@@ -101,25 +115,34 @@ def _read_sheet(quirks: bool, css: str) -> Sheet:
             break
     strings = _CONTENT.findall(css.lower())
     content = " ".join(unescaped(re.sub(r"""["']\s*+""", "", string)) for string in strings)
-    return Sheet(rules, max(count, len(rules) // 5), is_cut, content)
+    return Sheet(rules, max(count, len(rules) // 5), is_cut or "data:text/css" in css, content)
 
 
-def _open_block(prelude: str, outer: str, holds: bool | None) -> tuple[str, bool | None]:
-    """Return a new block's selectors, and whether it applies. `outer` are those of the rule around it."""
+def _open_block(prelude: str, outer: _Block) -> _Block:
+    """Return the block that follows a selector or an at-rule."""
     if ("@" in prelude or "--" in prelude) and (statements := _STATEMENTS.match(prelude)):
         prelude = prelude[statements.end() :]
     prelude = prelude.strip()
     if prelude.startswith("@"):
         prelude = unescaped(prelude).lower()
-        if prelude.startswith("@media"):
-            inner = _MEDIA[prelude[len("@media") :]]
-            return outer, holds if inner else inner
-        return outer, None if prelude.startswith(_GROUPS) else False
-    if not outer:
-        return prelude, holds if prelude else False
-    if "," in prelude or len(prelude) + (prelude.count("&") + 1) * len(outer) > _MAX_NESTED_CHARS:
-        return "*", None
-    return (prelude if "&" in prelude else "& " + prelude).replace("&", f":is({outer})"), holds
+        if prelude.startswith("@layer"):
+            return outer._replace(is_layered=True)
+        holds = _at_rule_holds(prelude)
+        return outer if holds else outer._replace(holds=holds)
+    if not outer.selectors:
+        return _Block(prelude, outer.holds, outer.is_layered) if prelude else _SKIPPED
+    if "," in prelude or len(prelude) + (prelude.count("&") + 1) * len(outer.selectors) > _MAX_NESTED_CHARS:
+        return _Block("*", None)
+    nested = prelude if "&" in prelude else "& " + prelude
+    return outer._replace(selectors=nested.replace("&", f":is({outer.selectors})"))
+
+
+def _at_rule_holds(prelude: str) -> bool | None:
+    if prelude.startswith("@media"):
+        return _MEDIA[prelude.removeprefix("@media")]
+    if (test := _SUPPORTS.fullmatch(prelude)) and test[3].strip():
+        return bool(expand(test[2], test[3].strip(), quirks=False)) != bool(test[1])
+    return None if prelude.startswith((*_GROUPS, "@supports")) else False
 
 
 _MEDIA = TextCache(applies, 50_000)
