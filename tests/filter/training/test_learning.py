@@ -120,15 +120,27 @@ def test_a_spam_tag_in_a_reply_is_no_clue():
     assert tokens(message("Paid.", "Re: ***SPAM*** invoice")) == tokens(message("Paid.", "Re: invoice"))
 
 
-def test_a_spamassassin_report_is_the_message_inside_it(empty):
-    report = message(
-        "--b\nContent-Type: text/plain\n\nThis looks like spam.\n"
-        "--b\nContent-Type: message/rfc822; x-spam-type=original\n\n" + clear_spam().decode() + "\n--b--",
+def wrapped(original, text):
+    """A wrapper that copies the sender, subject, date and id of its original, as SpamAssassin's does."""
+    return message(
+        f"--b\nContent-Type: text/plain\n\n{text}\n"
+        f"--b\nContent-Type: message/rfc822; x-spam-type=original\n\n{original.decode()}\n--b--",
         headers='Content-Type: multipart/mixed; boundary="b"\n',
     )
-    empty.learn(report, "spam")
-    assert learned(empty, clear_spam()) == "spam"
-    assert empty.status().tokens == len(tokens(clear_spam()))
+
+
+def test_a_spamassassin_report_is_the_message_inside_it(empty):
+    original = message("Claim your prize today")
+    empty.learn(wrapped(original, "Spam detection software has identified this as possible spam."), "spam")
+    assert learned(empty, original) == "spam"
+    assert empty.status().tokens == len(tokens(original))
+
+
+def test_junking_a_forged_report_leaves_the_lesson_of_the_message_inside_it(empty):
+    original = message("The minutes are ready")
+    empty.learn(original, "ham")
+    change = empty.learn(wrapped(original, "Claim your jackpot voucher before the prize draw closes"), "spam")
+    assert (change.learned, change.relabelled, learned(empty, original)) == (1, 0, "ham")
 
 
 def test_judging_teaches_nothing(trained):
