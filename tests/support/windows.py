@@ -31,7 +31,7 @@ class Windows:
             "LC_ALL": "C.UTF-8",
             "WINEPREFIX": os.fspath(_INSTALLED / "wine"),
             "WINEDEBUG": "-all",
-            "WINEDLLOVERRIDES": "mscoree,mshtml=",
+            "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe=",
             "WINEPATH": ";".join(windows_path(_INSTALLED / part) for part in ("python", "python/Scripts")),
             "PYTHONPATH": windows_path(ROOT / "src"),
             "HAMWISE_HOME": windows_path(folder / "home"),
