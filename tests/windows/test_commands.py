@@ -81,6 +81,13 @@ def test_an_export_replaces_the_last_one_and_imports(windows, home):
     assert "80 lessons learned" in windows.hamwise("--home", "new", "import", "backup.gz")
 
 
+def test_tune_sets_a_level_that_linux_reads(windows, home):
+    before = call(home, "tune", "--json").stdout.splitlines()
+    windows.hamwise("tune", "bold")
+    assert before != call(home, "tune", "--json").stdout.splitlines()
+    assert "bold" in windows.hamwise("tune")
+
+
 def test_the_demo_cleans_up_after_itself(windows):
     assert "Now try your own" in windows.hamwise("demo")
 

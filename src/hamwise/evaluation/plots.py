@@ -1,4 +1,4 @@
-"""The report's four plots, as SVG."""
+"""Draw the report's four plots, as SVG."""
 
 import io
 from collections.abc import Sequence
@@ -33,13 +33,14 @@ _STYLE = {
 _INCHES = (5.2, 3.9)
 _ROUND_STEPS = (1, 2, 5, 10)
 _BINS = 50
-_OUTLIERS = 0.02  # of the scores at each end, which would otherwise squeeze the rest into one bar
+_OUTLIERS = 0.02  # the share of scores at each end that joins the last bar, or the rest would be squeezed
 _TAILS = (1e-6, 1e-5, 1e-4, 0.001, 0.01, 0.1)
 _LOGIT_TICKS = (*_TAILS, 0.5, *(1 - tail for tail in reversed(_TAILS)))
 _PERCENT = FuncFormatter(lambda share, _: f"{100 * share:g}%")
 
 
 def draw(results: Sequence[Result]) -> dict[str, bytes]:
+    """Return the SVG of each plot, by its name."""
     with style.context(["default", _STYLE]):
         figures = {
             "roc": _roc(results),

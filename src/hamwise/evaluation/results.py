@@ -1,4 +1,4 @@
-"""What a replay says of one engine."""
+"""Work out one engine's error rates from a replay, with a cut-off to advise and the suspect labels."""
 
 import heapq
 import math
@@ -13,10 +13,10 @@ from hamwise.evaluation.trial import Judged
 from hamwise.settings import Settings
 from hamwise.values import Label
 
-MAX_SUSPECTS = 20  # as many as anyone will check by hand
-_SUSPECT_LOG_ODDS = math.log(99)  # against the label
-_LOWEST_CUTOFF = 0.5  # whatever the rate allows, mail that is more likely ham is not junked
-_LEAST_DOUBT = Decimal("1e-14")  # nearer to 1 than this, a setting runs out of digits
+MAX_SUSPECTS = 20  # a judgement of how many anyone will check by hand
+_SUSPECT_LOG_ODDS = math.log(99)  # a label is suspect at odds of 99 to 1 against it; a judgement
+_LOWEST_CUTOFF = 0.5  # the lowest that is advised, so that mail that is more likely ham is never junked
+_LEAST_DOUBT = Decimal("1e-14")  # no cut-off nearer to 1 than this is advised, as a float cannot hold it
 _TWO_DIGITS = Context(prec=2, rounding=ROUND_DOWN)
 
 
@@ -38,6 +38,8 @@ class Advice(NamedTuple):
 
 
 class Result(NamedTuple):
+    """How one engine did in a replay."""
+
     engine: str
     scores: list[tuple[Label, float]]  # log-odds, in the order of the replay
     one_minus_roca: Estimate
@@ -54,7 +56,7 @@ class Result(NamedTuple):
 
 
 def result_of(judged: Sequence[Judged], column: int, settings: Settings, ham_loss_percent: Decimal) -> Result:
-    """`column` is the engine's place in each message's verdicts."""
+    """Measure one engine. `column` is its place in each message's verdicts."""
     pairs = [(message.label, message.verdicts[column]) for message in judged]
     spam = [verdict for label, verdict in pairs if label == "spam"]
     ham = [verdict for label, verdict in pairs if label == "ham"]
@@ -83,12 +85,13 @@ def _junked_up_to(message: Judged, column: int) -> float:
 
 
 def _advice(judged: Sequence[Judged], column: int, settings: Settings, percent: Decimal) -> Advice | None:
+    """Return the lowest spam cut-off that would have lost at most `percent` of the ham."""
     spam_limits, ham_limits = (
         [_junked_up_to(message, column) for message in judged if message.label == label]
         for label in ("spam", "ham")
     )
     first_kept = sorted(ham_limits, reverse=True)[int(percent * len(ham_limits) / 100)]
-    # Rounding the doubt down rounds the cut-off up, just clear of that message, and keeps it short.
+    # The doubt is 1 minus the cut-off. Rounding it down gives a short cut-off just above that message.
     doubt = _TWO_DIGITS.create_decimal(probability(-first_kept) * 0.99)
     if doubt < _LEAST_DOUBT:
         return None
@@ -99,6 +102,8 @@ def _advice(judged: Sequence[Judged], column: int, settings: Settings, percent: 
 
 
 def _suspects(judged: Sequence[Judged], column: int) -> list[Suspect]:
+    """Return the messages whose verdicts contradict their labels most strongly."""
+
     def against(message: Judged) -> float:
         verdict = message.verdicts[column]
         if message.label == "ham" or verdict.reason == "untrained":
@@ -113,7 +118,7 @@ def _suspects(judged: Sequence[Judged], column: int) -> list[Suspect]:
 
 
 def record_of(result: Result) -> dict[str, object]:
-    """For `--json`. A key is a count of messages unless its name says percent."""
+    """Return a result for `--json`. A value is a count of messages unless its key says percent."""
     record: dict[str, object] = {
         "engine": result.engine,
         "spam": result.spam_missed.total,

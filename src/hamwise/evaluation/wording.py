@@ -1,4 +1,4 @@
-"""The results in words, the same for the terminal and the report."""
+"""Put the results into words, which the terminal and the report share."""
 
 from collections.abc import Sequence
 from decimal import Decimal
@@ -11,6 +11,8 @@ from hamwise.settings import Settings
 
 
 class Measure(NamedTuple):
+    """One row of the table of results, as text."""
+
     name: str
     value: str
     interval: str
@@ -18,7 +20,7 @@ class Measure(NamedTuple):
 
 
 def percent(share: float) -> str:
-    """Three significant digits, and never an exponent."""
+    """Format a share as a percentage with three significant digits, and never an exponent."""
     return f"{Decimal(f'{100 * share:.3g}'):f}%"
 
 
@@ -30,7 +32,7 @@ def heading(result: Result, settings: Settings) -> str:
 
 
 def notes(result: Result) -> list[str]:
-    """What bears on every engine alike."""
+    """Return the remarks that apply to the results of every engine."""
     lines = []
     if result.untrained:
         lines.append(
@@ -53,7 +55,7 @@ def measures(result: Result) -> list[Measure]:
 
 
 def advice(result: Result, settings: Settings) -> tuple[str, Sequence[str], str]:
-    """What to do, the lines to paste, and what they would have done."""
+    """Return the advice, the settings to paste, and a sentence on the effect that they would have had."""
     goal = f"{result.ham_loss_percent:f}%"
     if not (found := result.advice):
         return f"No cut-off keeps the ham lost to {goal}: this engine is certain of its mistakes.", (), ""
