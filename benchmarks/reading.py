@@ -16,8 +16,9 @@ from base64 import encodebytes
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from page_shapes import PAGE_SHAPES
+
 from hamwise.filter.reading import read
-from hamwise.limits import MAX_TAGS
 from hamwise.mail.mime import parse, unwrap
 from hamwise.mail.stamp import SPAM_FLAG, STAMP, stamp
 from hamwise.tokens import tokenize
@@ -29,7 +30,6 @@ MAX_SECONDS = 2.0
 HEAD = b"From: ann@example.org\nSubject: hello\n"
 PAGE = b"Content-Type: text/html\n\n"
 REPORT = b"X-Note: x-spam-type=original\n"  # makes `unwrap` walk the message too
-UNMATCHED = b"<b>" * (MAX_TAGS // 2) + b"</i>" * (MAX_TAGS // 2 - 9) + b"<style>b{top:0}</style>"
 BASE64_LINE = b"QUJD" * 19 + b"\n"
 
 
@@ -95,8 +95,9 @@ def addressed(value: bytes) -> bytes:
 
 COSTLY = (
     *("MIME, long parameters", "MIME, wrong charset", "MIME, compressed RTF", "MIME, international links"),
-    "unmatched end tags",
+    *("HTML, distinct colours", "HTML, descendant selectors"),
 )
+COSTLY_PAGES = ("distinct colours", "distinct entities", "hidden rare characters")
 
 # What follows HEAD in each message.
 SHAPES: dict[str, Callable[[], bytes]] = {
@@ -173,22 +174,14 @@ SHAPES: dict[str, Callable[[], bytes]] = {
     "MIME, all at once": lambda: (
         b"From: " + fill("a@b,(", 300_000) + b"\n" + multipart([SHAPES[name]() for name in COSTLY], b"all")
     ),
-    "nested div": lambda: pages(fill("<div>", MB)),
-    "unclosed tags": lambda: PAGE + fill("<b><table><a>"),
-    "unmatched end tags": lambda: pages(UNMATCHED),
     "slow page and attachment": lambda: multipart(
-        [PAGE + UNMATCHED, b"Content-Type: a/b\n\n" + fill(BASE64_LINE)]
+        [PAGE + PAGE_SHAPES["distinct colours"]().encode(), b"Content-Type: a/b\n\n" + fill(BASE64_LINE)]
     ),
-    "distinct open tags": lambda: pages(each(b"<b id=%d>", 10_000) + b"<p>x" * 10_000),
-    "attributes": lambda: pages(b"<p " + each(b"a%x ", 70_000) + b">x<style>b{top:0}</style>"),
-    "entities": lambda: pages(b"<p>x<style>b{top:0}</style>" + fill("&lt", MB)),
-    "style rules": lambda: pages(b"<p>x<style>" + fill("a,b,c{top:0}", MB)),
-    "style sheets": lambda: pages(each(b"<style>.c%d{top:0}</style><p class='a b c d e f g h'>", 10_000)),
-    "open CSS comments": lambda: pages(b"<style>" + fill("/* ", MB)),
-    "CSS braces": lambda: pages(b"<p>x<style>b{top:0}" + fill("{", MB)),
-    "long inherited styles": lambda: pages(
-        b"<p>x<style>b{font:%s}</style>" % fill(".", 200) + each(b"<b id=%d>", 20_000)
+    "slow pages, rare words and attachment": lambda: multipart(
+        [PAGE + PAGE_SHAPES[name]().encode()[: MB // 3] for name in COSTLY_PAGES]
+        + [b"Content-Type: a/b\n\n" + fill(BASE64_LINE)]
     ),
+    **{f"HTML, {name}": lambda shape=shape: pages(shape().encode()) for name, shape in PAGE_SHAPES.items()},
 }
 
 

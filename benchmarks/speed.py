@@ -67,9 +67,9 @@ def bulk(folder: Path, mail: list[Mail], scratch: Path) -> None:
         },
         ROUNDS,
     )
-    heading(f"{len(mail):,} messages", "hamwise", "bogofilter", "Share of its rate", "Target")
+    heading(f"{folder.name}, {len(mail):,} messages", "hamwise", "bogofilter", "Share of its rate", "Target")
     for job, peer, target in (
-        ("classify", "classify", 0.75),
+        ("classify", "classify", 1),
         ("train", "train", 0.3),
         ("evaluate", "classify", 0.2),
     ):
@@ -164,6 +164,8 @@ def scale(mail: list[Mail], scratch: Path) -> None:
 
 def main() -> None:
     folder = corpora_folder(__doc__) / "spamassassin"
+    with tempfile.TemporaryDirectory() as directory:
+        bulk(folder.with_name("modern"), load(folder.with_name("modern")), Path(directory))
     mail = load(folder)
     with tempfile.TemporaryDirectory() as directory:
         bulk(folder, mail, Path(directory))

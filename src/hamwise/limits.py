@@ -16,10 +16,8 @@ MAX_TEXT_BYTES = 1 * MIB  # of all text parts together
 MAX_LONG_TEXT_BYTES = 4 * MIB  # of text parts over their share, searched for padding that can be dropped
 MAX_CONTAINER_BYTES = 32 * MIB  # of signed, TNEF and encoded messages, which are decoded to be opened
 MAX_TAGS = 12_000  # HTML tags; all but 2 of 3,538 real pages had under 4,000
-MAX_STYLE_RULES = 2_000
-MAX_PAGE_STEPS = (
-    400_000  # of nesting tags and matching rules, each about a microsecond; see `mail/html/budget.py`
-)
+MAX_STYLE_RULES = 2_000  # the most in 1,055 real pages was 819
+MAX_PAGE_STEPS = 400_000  # of work on HTML and CSS (`mail/html/budget.py`); real pages took up to a fifth
 MAX_LINKS = 500
 MAX_GROUP_TOKENS = 3_000  # in each of a message's groups of tokens
 

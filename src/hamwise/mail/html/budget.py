@@ -29,5 +29,5 @@ class Budget:
         """Pay for parsing CSS, before it is parsed. Functions cost most, as some are colours."""
         steps = len(css) // 10
         if "(" in css or steps > 100:
-            steps += 60 * css.count("(") + 4 * sum(map(css.count, ",;:}\\"))
+            steps += 60 * css.count("(") + 12 * css.count(",") + 4 * sum(map(css.count, ";:}\\"))
         self.spend(steps)
