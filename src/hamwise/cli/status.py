@@ -6,6 +6,7 @@ from hamwise.cli.opening import opened
 from hamwise.cli.output import command, report, when
 from hamwise.filter import levels
 from hamwise.formatting.forecasts import expectation
+from hamwise.formatting.json_records import status_record
 from hamwise.values import Status
 
 _WHERE_TO_FIND = {"ham": "your Inbox or Archive", "spam": "your Junk folder"}
@@ -36,8 +37,7 @@ def _status(args: argparse.Namespace) -> None:
         lines.append(
             f"The weights are out of date. Unless a refit is running, run: {command(args, 'rebuild')}"
         )
-    extras = {"level": outlook.level, "expectation": expectation(outlook), "suspects": outlook.suspects}
-    report(args, status._asdict() | extras, *lines, *missing_lines(args, status))
+    report(args, status_record(status, outlook), *lines, *missing_lines(args, status))
 
 
 def missing_lines(args: argparse.Namespace, status: Status) -> list[str]:

@@ -205,6 +205,15 @@ class Filter:
         """
         return self._refitted(undoing.redo(self.store, self.model, batch))
 
+    def undo_all(self, batches: Iterable[int], *, redo: bool = False) -> Change:
+        """Undo several batches with one refit, and add up what that did.
+
+        Args:
+            batches: Their numbers, in any order.
+            redo: Take back their undo instead.
+        """
+        return self._refitted(undoing.reverse_all(self.store, self.model, list(batches), again=redo))
+
     def rebuild(self) -> None:
         """Repair the counts, and fit the weights anew so that they do not depend on the order of teaching."""
         audit.repair(self.store, self.model)

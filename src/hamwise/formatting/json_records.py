@@ -1,6 +1,11 @@
 """Values as JSON objects. The command line and the HTTP API both answer in these."""
 
-from hamwise.values import Explanation, Verdict
+from typing import TYPE_CHECKING
+
+from hamwise.values import Explanation, Status, Verdict
+
+if TYPE_CHECKING:
+    from hamwise.filter.levels import Outlook
 
 Record = dict[str, object]
 
@@ -22,3 +27,10 @@ def explanation_record(explanation: Explanation, source: str) -> Record:
     del details["verdict"]
     clues = [clue._asdict() for clue in explanation.clues]
     return {**verdict_record(explanation.verdict, source), **details, "clues": clues}
+
+
+def status_record(status: Status, outlook: "Outlook") -> Record:
+    from hamwise.formatting.forecasts import expectation  # `classify` is spared this import
+
+    extras = {"level": outlook.level, "expectation": expectation(outlook), "suspects": outlook.suspects}
+    return status._asdict() | extras

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from hamwise.errors import InputError
 from hamwise.filter import Filter
-from hamwise.filter.training import undoing
 from hamwise.review.messages import file_as, recent
 from hamwise.store import Model, activity
 from hamwise.store.activity import Run
@@ -45,9 +44,7 @@ def reverse(spam_filter: Filter, first: int, last: int, *, redo: bool = False) -
         raise InputError(f"There is no batch {last}, or it is too old to change. Reload the Ledger.")
     due = [batch for batch in found if batch.undone == redo]
     [messages] = _messages(spam_filter, [(spam_filter.model, first, last)])
-    numbers = [batch.number for batch in due]
-    change = undoing.reverse_all(spam_filter.store, spam_filter.model, numbers, again=redo)
-    spam_filter.refits.after_change(spam_filter.model, change, spam_filter.on_refit)
+    change = spam_filter.undo_all([batch.number for batch in due], redo=redo)
     # A mark had the watcher move the message. Mail that a person dragged stays where they put it.
     is_mark = len(due) == 1 and due[0].origin == "review" and not change.skipped
     watched = [entry for entry in messages[:1] if is_mark and entry.accounts]

@@ -8,8 +8,8 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from hamwise.errors import InputError
-from hamwise.filter import Filter, deliver, read
-from hamwise.formatting.json_records import explanation_record, verdict_record
+from hamwise.filter import Filter, deliver, levels, read
+from hamwise.formatting.json_records import explanation_record, status_record, verdict_record
 from hamwise.serve.counters import FrontEnd
 from hamwise.serve.web.inputs import Values, choice, filter_of, message_body, number, query, taking
 from hamwise.serve.web.openapi import DEFAULT_TOP, DESCRIPTION
@@ -56,7 +56,8 @@ def _forget(request: Request, body: bytes) -> Response:
 
 
 def _status(request: Request) -> Response:
-    return JSONResponse(_acting(request, query(request, "user")).status()._asdict())
+    spam_filter = _acting(request, query(request, "user"))
+    return JSONResponse(status_record(spam_filter.status(), levels.outlook(spam_filter)))
 
 
 def _description(request: Request) -> Response:

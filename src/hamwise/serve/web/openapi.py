@@ -32,7 +32,9 @@ _VERDICT = {
     "source": _of("string", "Always `http`."),
     "id": _of("string", "The message's identity in the ledger."),
     "verdict": _of("string", "What hamwise makes of it.", enum=[*LABELS, "unsure"]),
-    "reason": _of("string", "What decided: `model`, `untrained`, `allow` or `block`."),
+    "reason": _of(
+        "string", "What decided: `model`, `untrained`, `allow`, `block`, `correspondent` or `digest`."
+    ),
     "probability": _of("number", "That it is spam.", minimum=0, maximum=1),
     "log_odds": _of("number", "The natural logarithm of the odds for spam."),
     "engine": _of("string", "The engine that judged it."),
@@ -77,6 +79,9 @@ _SCHEMAS = {
         cutoff=_of("number", "The probability from which a message is spam."),
         learned_at=_of(["number", "null"], "The time of the last lesson, in seconds since 1970."),
         needs_rebuild=_of("boolean", "A refit is under way, or was cut short."),
+        level=_of("string", "The level of `hamwise tune` that is in force, or `fixed`."),
+        expectation=_of("string", "What to expect of new mail, in a sentence."),
+        suspects=_of("integer", "Lessons whose labels look wrong."),
     ),
     "Health": _object(status=_of("string", "Always `ok`.")),
     "Error": _object(error=_of("string", "The cause, for people."), code=_of("string", "For programs.")),
