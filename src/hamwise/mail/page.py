@@ -10,7 +10,7 @@ Nothing is laid out, so these pass as shown, though a reader may not see them:
 - text that is moved out of a clipping box, or off its background, by a spacer, a float or a small offset;
 - text in a web font whose letters are blank or swapped, or under a style sheet that is not in the message.
 
-These are not read: `alt` text, the values of form fields, `content: attr()`, `srcdoc` frames, and letters
+These are not read: `alt` text, the values of form inputs, `content: attr()`, `srcdoc` frames, and letters
 that are put in another order by floats, flex boxes or positioning. Comments that only Outlook reads are
 comments. `benchmarks/visibility.py` compares the result with Chromium.
 """
@@ -27,25 +27,30 @@ from hamwise.mail.bidi import END_OF_OVERRIDE, OVERRIDE, in_reading_order
 from hamwise.mail.html.budget import Budget, OutOfSteps
 from hamwise.mail.html.cache import TextCache
 from hamwise.mail.html.cascade import Cascade
+from hamwise.mail.html.elements import names
 from hamwise.mail.html.look import DOUBTFUL, NOT_TEXT, Look
 from hamwise.mail.html.tags import Tag, decode_entities, split
-from hamwise.mail.html.tree import BODY, Tree, names
+from hamwise.mail.html.tree import BODY, Tree
 
 _BREAKS = names("br button hr img input select textarea")  # these part words, though they are no blocks
 _HEAD = names("base link meta script style title")
 _BARE = names("script style template title")  # their attributes are no part of `Page.markup`
-_UNSURE = names("link script template")
+_UNSURE = names("link script template")  # those that `_is_beyond_reading` has to look at
 _LINE_CHARS = 150  # a judgement: most of a line across the screen
 _ANY_TAG = re.compile(r"<[^<>]*+>")
 _MAX_LINK_TEXTS, _MAX_LINK_CHARS = 20, 200  # enough of a link's text to name a site
 
 
 class Link(NamedTuple):
+    """Where a link leads, and the text that it shows."""
+
     url: str
     text: str
 
 
 class Page(NamedTuple):
+    """What was read of one part."""
+
     text: str
     hidden: dict[str, str]  # the text that is not shown, by the reason, which is one of those in `html.look`
     links: list[Link]

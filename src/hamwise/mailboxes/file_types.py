@@ -70,7 +70,7 @@ _SIGNATURE = re.compile(b"|".join(b"(%s)" % pattern for pattern, _, _ in _SIGNAT
 def is_archive(path: str) -> bool:
     """Return whether a file on disk is a zip, or a tar with or without compression."""
     try:
-        with open(path, "rb", buffering=0) as file:  # a buffer would double the cost for each file
+        with open(path, "rb", buffering=0) as file:  # one short read needs no buffer
             head = file.read(ARCHIVE_HEAD_BYTES)
             if head.startswith(ZIP):
                 return True

@@ -35,7 +35,7 @@ _DECORATION = re.compile(
 #   L  a Latin letter             F  a styled Latin letter    C  a look-alike      O  any other letter
 #   M  a combining accent         D  a digit                  I  invisible         S  a symbol
 #   U  a letter of a script without spaces                    a space: anything that parts words
-_WORD = re.compile(r"[LFCOMD](?:I*+[LFCOMD])*+|U(?:I*+U)*+|S")
+_WORD = re.compile(r"[LFCOMD](?:I*+[LFCOMD])*|U(?:I*+U)*|S")
 _SPLIT_LATIN = re.compile(r"[LFC]I++[LF]|[LF]I++C")
 _MARKS_ON_EACH_LETTER = re.compile(r"(?:[LFCD]M++){3}|[LFC]M{3}")
 

@@ -9,8 +9,8 @@ import re
 from typing import NamedTuple
 
 from hamwise.mail.html.declarations import EFFECTS, GLOBAL_VALUES, Style, components
+from hamwise.mail.html.elements import names
 from hamwise.mail.html.lengths import SCREEN_HEIGHT, SCREEN_WIDTH, pixels
-from hamwise.mail.html.tree import names
 
 # All of these are judgements.
 _FLAT_PIXELS = 2  # a box this narrow shows nothing that can be read

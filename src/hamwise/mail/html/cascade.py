@@ -15,11 +15,12 @@ from hamwise.mail.html.declarations import (
     Style,
     read_style,
 )
+from hamwise.mail.html.elements import BLOCKS, CELLS, HEADINGS, ROW_GROUPS, names
 from hamwise.mail.html.look import Look, changes_look, is_block, may_hide, styled
 from hamwise.mail.html.selectors import Matcher
 from hamwise.mail.html.sheets import SHEETS, Rule, applies
 from hamwise.mail.html.tags import Tag
-from hamwise.mail.html.tree import BLOCKS, BODY, CELLS, HEADINGS, ROW_GROUPS, Tree, names
+from hamwise.mail.html.tree import BODY, Tree
 
 _BROWSER_STYLES = {
     name: read_style(css, quirks=False)

@@ -11,8 +11,8 @@ from typing import Any
 
 from hamwise.mail.html.cache import TextCache
 from hamwise.mail.html.colours import TRANSPARENT, Colour, css_colour
+from hamwise.mail.html.elements import names
 from hamwise.mail.html.lengths import NUMBER
-from hamwise.mail.html.tree import names
 
 # Values by property: a `Colour` for a colour, and otherwise text in lower case. The name of an important
 # declaration starts with "!". A value that uses `var()` is kept whole, under its name with "?" after it.

@@ -16,15 +16,15 @@ from hamwise.mail.html.declarations import (
     Style,
     expand,
 )
+from hamwise.mail.html.elements import BLOCKS, names
 from hamwise.mail.html.lengths import DEFAULT_FONT_SIZE, pixels
-from hamwise.mail.html.tree import BLOCKS, names
 
 # Why text is not counted as shown. The first four are how it was hidden, and become part of a token.
 DISPLAY, SIZE, COLOUR, POSITION = "display", "size", "colour", "position"
 DOUBTFUL = "doubtful"  # it depends on something that is not worked out here
 NOT_TEXT = "not text"  # a script, a title or the like, which nobody expects to see
 
-# These four are judgements, made by looking at text in a browser.
+# These four are judgements.
 _SMALLEST_PIXELS = 2.5  # smaller letters are specks
 _LEAST_CONTRAST = 24  # summed over red, green and blue
 _LEAST_OPACITY = 0.05
@@ -107,7 +107,7 @@ def styled(parent: Look, name: str, style: Style, budget: Budget) -> Look:
     if parent.gone and parent.gone != DOUBTFUL and name not in _UNDRAWN:
         return parent
     look = Look()
-    look.__dict__ = parent.__dict__.copy()  # five times as fast as `copy.copy`
+    look.__dict__ = parent.__dict__.copy()
     if HAS_VARIABLES in style:
         style = _with_variables(look, style, budget)
     display = style.get("display", "inline")

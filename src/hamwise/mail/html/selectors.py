@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 from hamwise.mail.html.budget import Budget
 from hamwise.mail.html.cache import TextCache
 from hamwise.mail.html.declarations import STRING, unescaped
+from hamwise.mail.html.elements import names
 from hamwise.mail.html.tags import Tag, split_names
-from hamwise.mail.html.tree import BODY, ROOT, Tree, names
+from hamwise.mail.html.tree import BODY, ROOT, Tree
 
 # The class is letters, digits, `-`, `_` and all outside ASCII. Written as a range it takes 10 ms to compile.
 _NAME = r"(?:[^\0-,./:-@\[-^`{-\x7f]++|\\[0-9a-fA-F]{1,6}\s?|\\.)++"

@@ -9,65 +9,31 @@ import re
 from bisect import bisect
 
 from hamwise.mail.html.budget import Budget
+from hamwise.mail.html.elements import (
+    BLOCKS,
+    CELLS,
+    CLOSES,
+    END_SCOPES,
+    ENDS_FOREIGN,
+    FITS,
+    FOREIGN,
+    FORMATTING,
+    HAS_RULES,
+    HEADINGS,
+    PARAGRAPH_SCOPE,
+    PLAIN_BLOCKS,
+    ROWS,
+    SCOPE,
+    SPECIAL,
+    TABLE_PARTS,
+    TABLE_SCOPE,
+    VOID,
+)
 from hamwise.mail.html.tags import RAW_TEXT, TAGS, Tag
 
 ROOT, BODY = 0, 1
 
 
-def names(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-HEADINGS = names("h1 h2 h3 h4 h5 h6")
-BLOCKS = HEADINGS | names(
-    "address article aside blockquote center dd details dialog dir div dl dt fieldset figcaption figure "
-    "footer form header hgroup hr li listing main menu nav ol p plaintext pre search section summary ul xmp"
-)
-ROW_GROUPS = names("tbody tfoot thead")
-CELLS = names("caption td th")
-_ROWS = ROW_GROUPS | {"table", "tr"}  # these hold no text of their own
-_TABLE_PARTS = CELLS | ROW_GROUPS | {"col", "colgroup", "tr"}
-_VOID = names(
-    "area base basefont bgsound br embed frame hr img input keygen link meta param source track wbr"
-)
-_FORMATTING = names("a b big code em font i nobr s small strike strong tt u")
-_FOREIGN = names("math svg")
-_HTML_IN_FOREIGN = names("desc foreignobject mi mn mo ms mtext")
-_ENDS_FOREIGN = HEADINGS | names(
-    "b big blockquote body br center code dd div dl dt em embed head hr i img li listing menu meta nobr ol "
-    "p pre ruby s small span strike strong sub sup table tt u ul var"
-)
-# An end tag cannot close anything outside the nearest of these.
-_SCOPE = CELLS | _HTML_IN_FOREIGN | names("applet body marquee object select table template")
-_SPECIAL = (BLOCKS | _SCOPE | _TABLE_PARTS | {"button", "noscript"}) - {"dialog"}
-_PARAGRAPH_SCOPE = _SCOPE | {"button"}
-_TABLE_SCOPE = names("body table template")
-_ITEM_SCOPE = _SPECIAL - {"address", "div", "p"}
-_END_SCOPES = {
-    **dict.fromkeys(_SPECIAL | {"dialog"}, _SCOPE),
-    **dict.fromkeys(_TABLE_PARTS | {"table"}, _TABLE_SCOPE),
-    "li": _SCOPE | {"ol", "ul"},
-    "p": _PARAGRAPH_SCOPE,
-    "template": names("body"),
-}
-# A start tag of each name closes an open element of these names, unless one of those is nearer.
-_CLOSES = {
-    "li": (names("li"), _ITEM_SCOPE),
-    "dd": (names("dd dt"), _ITEM_SCOPE),
-    "dt": (names("dd dt"), _ITEM_SCOPE),
-    "button": (names("button"), _SCOPE),
-    "option": (names("option"), _SPECIAL),
-    "table": (names("table"), CELLS | {"body", "template"}),
-}
-_HAS_RULES = BLOCKS | _TABLE_PARTS | RAW_TEXT | _FOREIGN | {*_CLOSES, "a", "body", "head", "html"}
-_PLAIN_BLOCKS = BLOCKS - HEADINGS - {"dd", "dt", "form", "hr", "li", "xmp"}
-# What can be opened directly inside each of these, with nothing to close or imply first.
-_FITS = {
-    "table": ROW_GROUPS,
-    **dict.fromkeys(ROW_GROUPS, names("tr")),
-    "tr": names("td th"),
-    **dict.fromkeys(("body", "td", "th"), _PLAIN_BLOCKS | {"a", "table"}),
-}
 _IMPLIED_GROUP = Tag("tbody>")
 _DOCTYPE = re.compile(
     r"!doctype\s*+html\s*+(?:>|system|public\s*+(?![\"']-//(?:ietf|w3c//dtd (?:w3|html (?:3|4\.0 [ft]"
@@ -105,7 +71,7 @@ class Tree:
         elements, parents, opened, open_names = self.tags, self.parents, self._open, self._names
         reopen, set_aside, add_text = self._reopen, self._reopen_after, self.texts.append
         current, is_plain = "body", True
-        # The common cases are handled in this loop, as a call for each tag would double its time.
+        # The common cases are handled in this loop, which spares each of them a call.
         for tag, text in zip(tags, texts[1:], strict=True):
             name = tag.name
             if current == "table" and name == "tr" and is_plain and tag.is_start:
@@ -118,18 +84,18 @@ class Tree:
                     self._end(tag)
                     is_plain = False
             elif is_plain and (
-                name in _FITS.get(current, ())
+                name in FITS.get(current, ())
                 or (
-                    current not in _ROWS
+                    current not in ROWS
                     and (
-                        name not in _HAS_RULES
-                        or (name in _PLAIN_BLOCKS and "p" not in open_names)
+                        name not in HAS_RULES
+                        or (name in PLAIN_BLOCKS and "p" not in open_names)
                         or (name == "a" and "a" not in open_names)
                     )
                 )
             ):
                 parents.append(opened[-1])
-                if name not in _VOID:
+                if name not in VOID:
                     opened.append(len(elements))
                     open_names.append(name)
                     is_plain = len(opened) <= _MAX_PLAIN_DEPTH
@@ -138,11 +104,11 @@ class Tree:
                 self._start(tag) if tag.is_start else self._end(tag)
                 is_plain = False
             if not is_plain:
-                if text and (open_names[-1] not in _ROWS or not text.isspace()):
+                if text and (open_names[-1] not in ROWS or not text.isspace()):
                     self._text(text)
                 is_plain = not (reopen or set_aside or self._foreign or len(opened) > _MAX_PLAIN_DEPTH)
                 current = open_names[-1]
-            elif (current := open_names[-1]) not in _ROWS:
+            elif (current := open_names[-1]) not in ROWS:
                 if text:
                     add_text((opened[-1], text, len(elements)))
             elif text and not text.isspace():
@@ -156,11 +122,11 @@ class Tree:
     def _start(self, tag: Tag) -> None:
         name, open_names = tag.name, self._names
         if self._foreign and (outermost := self._foreign_root()):
-            if name not in _ENDS_FOREIGN:
+            if name not in ENDS_FOREIGN:
                 self._add(tag, self._open[-1], keep_open=not tag.self_closing)
                 return
             self._close(outermost)
-        if name in _TABLE_PARTS:
+        if name in TABLE_PARTS:
             self._start_table_part(tag)
             return
         if name in ("html", "body"):
@@ -168,31 +134,31 @@ class Tree:
             return
         if name == "head" or (name == "form" and self._find(("form",), ("body",))):
             return
-        if name in _CLOSES:
-            self._close(self._find(*_CLOSES[name]))
+        if name in CLOSES:
+            self._close(self._find(*CLOSES[name]))
         elif name == "a":
             self._end_formatting("a")
         if name in BLOCKS or (name == "table" and not self.quirks):
-            self._close(self._find(("p",), _PARAGRAPH_SCOPE))
+            self._close(self._find(("p",), PARAGRAPH_SCOPE))
             if name in HEADINGS and open_names[-1] in HEADINGS:
                 self._close(len(open_names) - 1)
         elif self._reopen and name != "table" and name not in RAW_TEXT:
             self._reopen_formatting()
-        is_foreign = name in _FOREIGN
+        is_foreign = name in FOREIGN
         self._foreign |= is_foreign
-        is_empty = name in _VOID or (
-            tag.self_closing if is_foreign else name == "form" and open_names[-1] in _ROWS
+        is_empty = name in VOID or (
+            tag.self_closing if is_foreign else name == "form" and open_names[-1] in ROWS
         )
         self._add(tag, self._parent(), keep_open=not is_empty)
 
     def _start_table_part(self, tag: Tag) -> None:
         name, open_names = tag.name, self._names
-        if not (table := self._find(("table",), _TABLE_SCOPE)):
+        if not (table := self._find(("table",), TABLE_SCOPE)):
             return
         depth = table + 1
         # A cell needs a row, and a row needs a group. Each is kept if it is open, and implied if not.
         for needed in ("tbody", "tr") if name in ("td", "th") else ("tbody",) if name == "tr" else ():
-            if depth == len(open_names) or open_names[depth] not in _ROWS:
+            if depth == len(open_names) or open_names[depth] not in ROWS:
                 self._close(depth)
                 self._add(TAGS[needed + ">"], self._open[-1])
             depth += 1
@@ -204,14 +170,14 @@ class Tree:
 
     def _end(self, tag: Tag) -> None:
         name = tag.name
-        if name in _FORMATTING:
+        if name in FORMATTING:
             self._end_formatting(name)
         elif name == "br":
             self._start(TAGS["br>"])
         elif name in ("", "body", "html"):
             if tag.content.startswith("![CDATA[") and self._foreign and self._foreign_root():
                 self._text(tag.content[8:].removesuffix("]]>"))
-        elif depth := self._find(HEADINGS if name in HEADINGS else (name,), _END_SCOPES.get(name, _SPECIAL)):
+        elif depth := self._find(HEADINGS if name in HEADINGS else (name,), END_SCOPES.get(name, SPECIAL)):
             if name == "form":  # what is open inside a form stays open
                 del self._open[depth], self._names[depth]
             else:
@@ -226,16 +192,16 @@ class Tree:
             if self._reopen[at].name == name:
                 del self._reopen[at]
                 return
-        if not (depth := self._find((name,), _SCOPE)):
+        if not (depth := self._find((name,), SCOPE)):
             return
         formatting, *inside = self._open[depth:]
         del self._open[depth:], self._names[depth:]
         self._budget.spend(5 * len(inside))
         for element in inside:
             tag = self.tags[element]
-            if tag.name in _FORMATTING:
+            if tag.name in FORMATTING:
                 self._reopen.append(tag)
-            elif tag.name in _SPECIAL:
+            elif tag.name in SPECIAL:
                 self._reopen_formatting()
                 self._move_block(element, self.tags[formatting])
 
@@ -277,7 +243,7 @@ class Tree:
 
     def _parent(self) -> int:
         """Return the element that takes new content. What stands between cells goes outside the table."""
-        if self._names[-1] in _ROWS:
+        if self._names[-1] in ROWS:
             return self.parents[self._open[self._find(("table",), ("body",))]]
         return self._open[-1]
 
@@ -293,17 +259,17 @@ class Tree:
 
     def _foreign_root(self) -> int:
         """Return the depth of the `svg` or `math` whose rules apply to the next tag, or 0."""
-        return self._find(_FOREIGN, _SCOPE)
+        return self._find(FOREIGN, SCOPE)
 
     def _close(self, depth: int) -> None:
         """Close the open element at `depth` and all inside it. A depth of 0 closes nothing."""
         while depth and len(self._open) > depth:
             element, name = self._open.pop(), self._names.pop()
-            if name in _FORMATTING:
+            if name in FORMATTING:
                 self._budget.spend(len(self._reopen) // 10)
                 if self._reopen.count(self.tags[element]) < _MAX_REOPENED_COPIES:
                     self._reopen.insert(0, self.tags[element])
-            elif name in _SCOPE and name != "table":
+            elif name in SCOPE and name != "table":
                 self._reopen[:] = self._reopen_after.pop(element, ())
 
     def _reopen_formatting(self) -> None:
