@@ -61,7 +61,7 @@ def test_an_explanation_adds_up_to_its_verdict(home, engine, user):
         short, whole = spam_filter.explain(message, top=top), spam_filter.explain(message, top=10**6)
         log_odds = pytest.approx(spam_filter.classify(message).log_odds, abs=1e-9)
         assert -(short.log_r0 + sum(clue.log_ratio for clue in short.clues) + short.log_rest) == log_odds
-        assert steps(short, top)[-1].log_odds == log_odds
+        assert steps(whole, top)[-1].log_odds == log_odds
         # With every clue named, the rest may hide nothing.
         assert whole.log_rest == pytest.approx(sum(whole.adjustments.values()), abs=1e-9)
         assert short.clues == whole.clues[:top]

@@ -1,0 +1,58 @@
+import math
+
+import numpy as np
+import pytest
+
+from hamwise.engines import arow
+from hamwise.engines.fit import Fit
+from hamwise.engines.margin import GOOD_WORDS_ALLOWANCE, STRONGEST_CLUE, margin_of
+
+
+def paper_update(mu, sigma, x, y, goal, r):
+    """The update of Crammer, Kulesza and Dredze (2009) for a margin of `goal`, kept diagonal in 1/Sigma."""
+    beta = 1 / (x @ sigma @ x + r)
+    alpha = max(0, goal - y * (mu @ x)) * beta
+    precision = np.linalg.inv(sigma) + np.outer(x, x) / r
+    return mu + alpha * y * (sigma @ x), np.diag(1 / np.diag(precision))
+
+
+def test_updates_are_those_of_the_paper():
+    """The groups are too short for views of their own, and without a seed there are no halves."""
+    taught = [(True, ((0,), (1, 2), ())), (False, ((3,), (1, 4, 5), (6,))), (True, ((), (4, 2), (6,)))]
+    weights, mu, sigma = arow.Weights([0.0] * 7, [1.0] * 7), np.zeros(7), np.eye(7)
+    for is_spam, groups in taught:
+        x = np.zeros(7)
+        for share, group in zip((0.38, 0.48, 0.14), groups, strict=True):
+            x[list(group)] = math.sqrt(share / (len(group) + 3))
+        mu, sigma = paper_update(mu, sigma, x, 1 if is_spam else -1, 1.2 if is_spam else 0.8, r=0.15)
+        assert arow.teach(weights, arow.example("id", is_spam, groups), None)[1]
+        assert weights.mean == pytest.approx(mu.tolist())
+        assert weights.variance == pytest.approx(np.diag(sigma).tolist())
+
+
+def test_a_lesson_that_holds_moves_nothing():
+    weights = arow.Weights([4.0] * 12, [1.0] * 12)
+    assert arow.learn(weights, arow.example("id", True, ((), tuple(range(12)), ())), []) == []
+    assert weights == ([4.0] * 12, [1.0] * 12)
+
+
+def test_a_fit_does_not_depend_on_the_order_of_its_examples():
+    examples = [arow.example(f"{n:02}", n % 3 == 0, ((), (f"a{n % 5}", f"b{n % 7}"), ())) for n in range(30)]
+
+    def weights(given):
+        fit = Fit()
+        fit.fit_together(map(fit.numbered, given), lambda: None)
+        return list(fit.of(sorted(fit.numbers)))
+
+    assert weights(examples) == weights(examples[::-1])
+    assert any(mean for _, mean, _ in weights(examples))
+
+
+def test_no_one_clue_adds_more_than_the_limit_for_spam():
+    assert sum(margin_of([[], [5.0, 0.1], []], [1, 1, 1])) == pytest.approx(STRONGEST_CLUE + 0.1)
+    assert sum(margin_of([[], [-5.0, 0.1], []], [1, 1, 1])) == pytest.approx(-4.9)
+
+
+@pytest.mark.parametrize(("header", "expected"), [(0.01, 0.2 - GOOD_WORDS_ALLOWANCE), (0.05, 0.0)])
+def test_good_words_are_limited_by_the_header_but_never_lift_a_margin_above_zero(header, expected):
+    assert sum(margin_of([[header] * 20, [-0.1] * 50, []], [1, 1, 1])) == pytest.approx(expected)
