@@ -4,6 +4,7 @@ import pytest
 from support import mail
 from support.imap_account import fresh, ham, sample, spam
 
+from hamwise.filter import read
 from hamwise.imap import assumed_lessons, first_run
 
 READ = ["\\Seen"]
@@ -29,6 +30,19 @@ def test_it_learns_what_is_filed_shows_what_it_would_move_and_moves_nothing(untr
     new = untrained.add(spam())
     untrained.check()
     assert untrained.held("Junk")[40:] == [new]
+
+
+def test_spam_that_was_read_and_left_in_the_inbox_is_named_and_does_not_count(untrained):
+    opened = sample("new")[::2]
+    untrained.add(*sample("spam"), folder="Junk")
+    untrained.add(*sample("ham"), *opened, flags=READ)
+    untrained.check()
+    named = {event.facts["id"] for event in untrained.events if event.kind == "suspect"}
+    assert named >= {read(raw).id for raw in opened}
+    assert "3 messages looked like spam" in untrained.said("note")
+    untrained.add(new := spam())
+    untrained.check(job="sweep")
+    assert {new, opened[0]} <= set(untrained.held("Junk")[40:]) <= {new, *opened}
 
 
 def test_unread_mail_is_ham_for_want_of_any_other(untrained):

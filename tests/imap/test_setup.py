@@ -11,7 +11,9 @@ from support.imap_account import sample, spam
 from support.imap_providers import Gmail, ICloud
 from support.imap_server import APP_PASSWORD, PASSWORD
 
+import hamwise
 from hamwise.cli import main
+from hamwise.filter.levels import outlook
 from hamwise.imap import providers
 from hamwise.imap.new_account import checked_account
 from hamwise.settings import load_settings
@@ -76,6 +78,9 @@ def test_an_address_and_a_password_are_enough_for_a_filtered_inbox(account, ring
     mailbox.add(*sample("ham"), folder=profile.archive)
     status, said = mailbox.set_up(APP_PASSWORD)
     assert (status, "app password" in said, mailbox.lessons()) == (0, True, (40, 40)), said
+    with hamwise.open(mailbox.home) as spam_filter:
+        forecast = outlook(spam_filter).in_force
+    assert f"hold about {forecast.spam_unsure:.0%} of your spam and {forecast.ham_unsure:.0%} of" in said
     assert load_settings(mailbox.home).accounts["mail"].authserv_id == names
     assert list(ring.kept.values()) == [APP_PASSWORD]
     assert APP_PASSWORD not in said + (mailbox.home / "hamwise.toml").read_text()

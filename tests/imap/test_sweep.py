@@ -53,14 +53,20 @@ def test_mail_that_is_stated_ham_flagged_or_answered_is_never_swept(cluttered):
     assert (cluttered.held(), cluttered.held("Junk")) == (cluttered.spam, [cluttered.ham])
 
 
-def test_undoing_leaves_what_the_user_has_since_moved_or_called_spam(cluttered):
-    archived, stated, other = cluttered.spam
+def test_mail_that_is_stated_spam_is_swept_whatever_its_verdict(cluttered):
+    with hamwise.open(cluttered.home) as spam_filter:
+        spam_filter.learn(cluttered.spam[0], "spam")
+    cluttered.configure(top="spam_cutoff = 0.99999999999999")
+    cluttered.check(job="sweep")
+    assert cluttered.held("Junk") == cluttered.spam[:1]
+
+
+def test_undoing_leaves_what_the_user_has_since_moved(cluttered):
+    archived, *others = cluttered.spam
     cluttered.check(job="sweep")
     cluttered.drag("Junk", "Archive", archived)
-    with hamwise.open(cluttered.home) as spam_filter:
-        spam_filter.learn(stated, "spam")
     cluttered.check(job="undo_sweep")
-    assert (cluttered.held(), cluttered.held("Junk")) == ([cluttered.ham, other], [stated])
+    assert (cluttered.held(), cluttered.held("Junk")) == ([cluttered.ham, *others], [])
 
 
 @pytest.mark.parametrize("fault", ["before", "after", "NO Not today"])

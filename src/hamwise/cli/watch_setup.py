@@ -12,6 +12,8 @@ from hamwise.cli.watch_output import event_printer
 from hamwise.cli.watch_questions import ask, ask_secret, ask_yes
 from hamwise.errors import InputError
 from hamwise.filter import Filter
+from hamwise.filter.levels import calibrate_if_new, outlook
+from hamwise.formatting.forecasts import expectation
 from hamwise.imap.folders import find_folders
 from hamwise.imap.login import connect
 from hamwise.imap.new_account import add_account, checked_account, extend_account
@@ -64,7 +66,7 @@ def _from_address(args: argparse.Namespace, home: str, address: str) -> int:
             went_well = watch(
                 spam_filter, accounts, event_printer(args), threading.Event(), once=True, dry_run=True
             )
-        inform(_unsure_forecast(spam_filter))
+        _show_forecast(spam_filter)
     if ask_yes('Move unsure mail to a folder "Unsure", and not leave it in the inbox?', "no"):
         extend_account(home, name, {"unsure_folder": "Unsure"})
     _report_added(args, name, path)
@@ -88,7 +90,7 @@ def _from_server(args: argparse.Namespace, home: str, host: str) -> int:
         inform(f"Logged in. The folders are: {', '.join(found.roles)}")
         answers["junk_folder"] = ask("Folder for spam", found.junk)
         with Filter(home, args.user) as spam_filter:
-            inform(_unsure_forecast(spam_filter))
+            _show_forecast(spam_filter)
         answers["unsure_folder"] = ask("Folder for unsure mail (empty: leave it in the inbox)")
         if not found.named("trash"):
             answers["trash_folder"] = ask("Your Trash folder (empty: there is none)")
@@ -176,8 +178,17 @@ def _renew_password(args: argparse.Namespace, home: str, name: str, account: Acc
     return 0
 
 
-def _unsure_forecast(spam_filter: Filter) -> str:
-    return "Until hamwise has learned more, much of your mail will be unsure."
+def _show_forecast(spam_filter: Filter) -> None:
+    """Say what an unsure folder would hold, from the figures that `hamwise tune` shows."""
+    calibrate_if_new(spam_filter)
+    inform(expectation(found := outlook(spam_filter)))
+    if found.is_trained and (forecast := found.in_force):
+        inform(
+            f"A folder for unsure mail would hold about {forecast.spam_unsure:.0%} of your spam "
+            f"and {forecast.ham_unsure:.0%} of your good mail."
+        )
+    elif not found.is_trained:
+        inform("Until hamwise has learned enough, all new mail is unsure.")
 
 
 def _report_added(args: argparse.Namespace, name: str, path: str) -> None:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
 
-from hamwise.filter import read
+from hamwise.filter import read, suspects
 from hamwise.imap.digests import identified
 from hamwise.imap.events import messages
 from hamwise.imap.failures import Busy, Unreachable
@@ -20,7 +20,7 @@ from hamwise.imap.states import after
 from hamwise.mail.header import split_part
 from hamwise.mail.stamp import STAMP
 from hamwise.store.watch import Copy
-from hamwise.values import Label, Reading
+from hamwise.values import Label, Reading, opposite
 
 # These are judgements.
 MAX_FIRST_LESSONS = 500  # of each label: a good start, and about 50 MB to fetch
@@ -105,7 +105,13 @@ def first_run(session: Session) -> None:
         session.tell(
             "note", f"The first run does without {messages(len(refused))} that the server keeps refusing."
         )
-    _report(session, [*left_out, *unread.readings.values()])
+    doubted = _name_suspects(
+        session, [*spam.readings.values(), *ham.readings.values()], spam.known | ham.known
+    )
+    opened = [
+        reading for copy, reading in ham.readings.items() if copy.folder == INBOX and reading.id in doubted
+    ]
+    _report(session, [*left_out, *opened, *unread.readings.values()], doubted)
     session.state.note_ready()
 
 
@@ -147,16 +153,36 @@ def _teach(session: Session, spam: dict[Copy, Reading], ham: dict[Copy, Reading]
     return list(left_out.values())
 
 
-def _report(session: Session, readings: list[Reading]) -> None:
+def _name_suspects(session: Session, taught: list[Reading], taught_earlier: set[str]) -> set[str]:
+    """Report the first run's lessons that the others contradict, such as read spam, and return their ids."""
+    readings = {reading.id: reading for reading in taught}
+    found = [
+        suspect
+        for suspect in suspects.listed(session.spam_filter)
+        if not suspect.counts and (suspect.id in readings or suspect.id in taught_earlier)
+    ]
+    for id, label, _, _, sender, subject in found:
+        reading = readings.get(id) or Reading(id, (), senders=(sender,), subject=subject)
+        line = f"Suspect: filed as {label}, looks like {opposite(label)}"
+        session.tell_about(reading, "suspect", line, label=label)
+    if found:
+        line = f"{messages(len(found))} may be misfiled. Suspects do not count until you settle them"
+        session.tell("note", f"{line}: drag them where they belong, or run `hamwise suspects`.")
+    return {suspect.id for suspect in found}
+
+
+def _report(session: Session, readings: list[Reading], doubted: set[str]) -> None:
     """Show which of these messages of the inbox look like spam, and say what the model still lacks."""
     spam_filter = session.spam_filter
     judged = zip(readings, spam_filter.classify_all(readings), strict=True)
     caught = [(reading, verdict) for reading, verdict in judged if verdict.label == "spam"]
     if session.options.job != "sweep":
         for reading, verdict in caught:
-            session.tell_verdict(reading, verdict, session.folders.junk)
-        line = f"Old mail stays where it is. Of the recent inbox, {messages(len(caught))} looked like spam."
-        session.tell("note", line + " `hamwise watch --once --sweep` moves old spam." * bool(caught))
+            if reading.id not in doubted:  # those have been named already
+                session.tell_verdict(reading, verdict, session.folders.junk)
+        spammy = {reading.id for reading, _ in caught} | doubted.intersection(r.id for r in readings)
+        line = f"Old mail stays where it is. Of the recent inbox, {messages(len(spammy))} looked like spam."
+        session.tell("note", line + " `hamwise watch --once --sweep` moves old spam." * bool(spammy))
     for label, count in spam_filter.status().missing.items():
         advice = "Drag spam into Junk" if label == "spam" else "Teach it with `hamwise train --ham PATH`"
         session.tell(

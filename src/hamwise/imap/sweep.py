@@ -19,7 +19,7 @@ _VALUED = frozenset((ANSWERED, FLAGGED))
 def sweep(session: Session) -> None:
     """Judge the mail that lies in the inbox, and ask for its spam to be moved to Junk.
 
-    Mail that the user has stated to be ham, answered or flagged is never moved. Neither is unsure mail.
+    What the user has stated about a message comes first. Otherwise unsure, answered or flagged mail stays.
     """
     spam_filter, junk = session.spam_filter, session.folders.junk
     copies = [copy for copy in session.state.in_folder(INBOX) if copy.state in _SWEPT_STATES]
@@ -28,12 +28,11 @@ def sweep(session: Session) -> None:
         if DELETED in flags:
             continue
         judged += 1
-        if (verdict := spam_filter.classify(reading := read(raw))).label != "spam":
+        verdict = spam_filter.classify(reading := read(raw))
+        stated = spam_filter.labels([reading.id], rank="stated").get(reading.id)
+        if "spam" not in (verdict.label, stated):
             continue
-        if (
-            flags & _VALUED
-            or session.spam_filter.labels([reading.id], rank="stated").get(reading.id) == "ham"
-        ):
+        if stated == "ham" or (flags & _VALUED and not stated):
             spared += 1
             continue
         caught += 1
@@ -52,13 +51,9 @@ def sweep(session: Session) -> None:
 
 
 def undo_sweep(session: Session) -> None:
-    """Ask for all swept mail that is still in Junk to be moved back. That is no lesson.
-
-    Mail that the user has since stated to be spam stays in Junk.
-    """
+    """Ask for all swept mail that is still in Junk to be moved back. That is no lesson."""
     state, swept = session.state, Counter(session.state.swept())
-    stated = session.spam_filter.labels([id for _, id in swept], rank="stated")
-    known = {message: state.with_key(*message) for message in swept if stated.get(message[1]) != "spam"}
+    known = {message: state.with_key(*message) for message in swept}
     in_junk = session.server.present(
         copy
         for copies in known.values()
