@@ -65,9 +65,22 @@ def from_text(text: str) -> Calibration:
     return Calibration._make([*figures, tuple(map(float, numbers[len(kinds) :]))])
 
 
-def lean(spam: int, ham: int) -> float:
+def lean(spam: float, ham: float) -> float:
     """Return what turns the margin of a model with so many lessons into a score."""
     return _LEAN * (1 / math.sqrt(max(spam, MIN_LESSONS) + 1) - 1 / math.sqrt(max(ham, MIN_LESSONS) + 1))
+
+
+def own_ham_share(site_ham: int, own_ham: int) -> float:
+    """Return how far a user's layer stands on its own: its share of the ham lessons."""
+    return own_ham / (site_ham + own_ham) if site_ham else 1.0
+
+
+def layer_lean(site: tuple[int, int], own: tuple[int, int]) -> float:
+    """Return the `lean` for a user, from the spam and ham lessons of the site and of the layer.
+
+    The user's spam counts only as far as the layer stands on its own, like the margin that it gives.
+    """
+    return lean(site[0] + own[0] * own_ham_share(site[1], own[1]), site[1] + own[1])
 
 
 def calibrated(spam: Sequence[float], ham: Sequence[float], safety: float) -> Calibration:
@@ -108,11 +121,12 @@ class Scale(NamedTuple):
     calibration: Calibration
     spam: int
     ham: int
+    lean: float
 
     @property
     def offset(self) -> float:
         """What is added to a margin so that zero stands for even odds."""
-        return lean(self.spam, self.ham) - self.calibration.even
+        return self.lean - self.calibration.even
 
     def spam_cutoff(self, level: Level) -> float:
         """Return the log-odds from which a message is spam. They are never below even."""
@@ -163,12 +177,14 @@ class Calibrated(Protocol):
 def scale_of(site: Calibrated, personal: Calibrated | None) -> Scale:
     """Return the scale of the site's verdicts, or of a user's, whose own calibration counts as it grows."""
     shared = from_text(site.calibration)
+    of_site = site.spam_lessons, site.ham_lessons
     if not personal:
-        return Scale(shared, site.spam_lessons, site.ham_lessons)
-    lessons = site.spam_lessons + personal.spam_lessons, site.ham_lessons + personal.ham_lessons
+        return Scale(shared, *of_site, lean(*of_site))
+    of_user = personal.spam_lessons, personal.ham_lessons
+    scale = Scale(shared, of_site[0] + of_user[0], of_site[1] + of_user[1], layer_lean(of_site, of_user))
     own = from_text(personal.calibration)
     if not own.ham:
-        return Scale(shared, *lessons)
+        return scale
 
     def mixed(name: str, own_lessons: int, site_lessons: int) -> float:
         weight = own_lessons / max(1, own_lessons + min(site_lessons, _OWN_WEIGHT_HALF))
@@ -184,7 +200,7 @@ def scale_of(site: Calibrated, personal: Calibrated | None) -> Scale:
         spam=spam_source.spam,
         spam_scores=spam_source.spam_scores,
     )
-    return Scale(both, *lessons)
+    return scale._replace(calibration=both)
 
 
 _STANDARD_ERRORS = 1.96  # for a range that holds in 95 of 100 cases, were new mail like the old

@@ -11,8 +11,15 @@ from typing import NamedTuple
 
 from hamwise.engines import arow
 from hamwise.engines.arow import Example
-from hamwise.engines.calibration import MIN_LESSONS, Calibration, calibrated, lean, quantile
-from hamwise.engines.margin import margin_of, overruling
+from hamwise.engines.calibration import (
+    MIN_LESSONS,
+    Calibration,
+    calibrated,
+    layer_lean,
+    own_ham_share,
+    quantile,
+)
+from hamwise.engines.margin import discount, margin_of, overruling
 
 _FOLDS = ((1000, 5), (2500, 3))  # folds for ledgers up to each size. A larger one has two, to keep it quick
 _MOST_ROUNDS = 3  # of scoring. Wrong labels vouch for each other, so more show once the first are left out
@@ -104,7 +111,8 @@ def _score_fold(
     """Fit the other folds in one pass, which ranks nearly as well as a full fit, and score this one."""
     taught = [c.example for c in cases if folds[c.domain] != fold and c.example.id not in set_aside]
     spam = sum(example.sign > 0 for example in taught)
-    shift = lean(site_lessons[0] + spam, site_lessons[1] + len(taught) - spam)
+    shift = layer_lean(site_lessons, (spam, len(taught) - spam))
+    own_share = own_ham_share(site_lessons[1], len(taught) - spam)
     weights = arow.Weights([0.0] * tokens, [1.0] * tokens)
     for example in sorted([*taught, *borrowed]) if borrowed else taught:
         arow.teach(weights, example, None)
@@ -114,6 +122,7 @@ def _score_fold(
         if folds[case.domain] == fold and case.site_margin is not None:
             margin = margin_of(arow.gather(weights.mean, case.example.groups), case.example.inputs)
             own = margin.tokens + margin.clue_limit if any(site_lessons) else sum(margin)
+            own += discount(own, own_share)
             scored.append((case, own + case.site_margin + overruling(case.site_margin, own) + shift))
     return scored
 

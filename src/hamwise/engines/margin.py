@@ -17,6 +17,10 @@ GOOD_WORDS_ALLOWANCE = 0.3
 # While a user's own margin grows from the first of these shares of its goal to the second, the site's fades
 # out where the two disagree. A lesson reaches 0.87 of its goal, so it holds whatever the site learns later.
 USER_SPEAKS, USER_DECIDES = 0.5, 0.85
+# A user who reports only spam teaches much that the site knows too, and adding both margins would count it
+# twice: up to 7% of good mail was junked. So such a user's margin for spam counts only from the first of
+# these values, and in full from the second, which a lesson reaches. Chosen on three corpora.
+DISCOUNT_ALL_UP_TO, DISCOUNT_NONE_FROM = 0.5, 1.05
 
 
 class Margin(NamedTuple):
@@ -39,6 +43,14 @@ def margin_of(means: Sequence[Sequence[float]], inputs: Sequence[float]) -> Marg
         floor = min(0.0, limited - margins[BODY] + excesses[BODY] - GOOD_WORDS_ALLOWANCE)
         lift = max(0.0, floor - limited)
     return Margin(sum(margins), -sum(excesses), lift)
+
+
+def discount(own: float, own_ham_share: float) -> float:
+    """Return what is added to a user's weak margin for spam. It fades as the user teaches more of the ham."""
+    if not 0 < own < DISCOUNT_NONE_FROM:
+        return 0.0
+    kept = max(0.0, own - DISCOUNT_ALL_UP_TO) * DISCOUNT_NONE_FROM / (DISCOUNT_NONE_FROM - DISCOUNT_ALL_UP_TO)
+    return (kept - own) * (1 - own_ham_share)
 
 
 def overruling(site: float, own: float) -> float:

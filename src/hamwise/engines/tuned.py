@@ -5,10 +5,10 @@ from itertools import chain, repeat
 from operator import add, mul
 
 from hamwise.engines.arow import inputs
-from hamwise.engines.calibration import SLOPE, Scale, scale_of
+from hamwise.engines.calibration import SLOPE, Scale, own_ham_share, scale_of
 from hamwise.engines.chain import Chain
 from hamwise.engines.interface import Engine, Evidence
-from hamwise.engines.margin import Margin, margin_of, overruling
+from hamwise.engines.margin import Margin, discount, margin_of, overruling
 from hamwise.engines.unseen_words import UNSEEN, unseen_margin
 from hamwise.values import Reading, TokenGroups, every_token
 
@@ -16,6 +16,7 @@ from hamwise.values import Reading, TokenGroups, every_token
 BALANCE = "balance of the lessons"
 CLUE_LIMIT = "limit on any one clue"
 GOOD_WORDS_LIMIT = "bound on the body's say for ham"
+DISCOUNT = "discount on weak signs from your own spam reports"
 OVERRULING = "your lessons overrule the site's"
 
 
@@ -33,7 +34,9 @@ class TunedEngine(Engine):
             own_ratios, own = _weigh(groups, personal)
             log_ratios = list(map(add, log_ratios, own_ratios))
             adjustments[CLUE_LIMIT] += own.clue_limit
-            adjustments[OVERRULING] = overruling(sum(margin), own.tokens + own.clue_limit)
+            limited = own.tokens + own.clue_limit
+            adjustments[DISCOUNT] = discount(limited, own_ham_share(site.ham_lessons, personal.ham_lessons))
+            adjustments[OVERRULING] = overruling(sum(margin), limited + adjustments[DISCOUNT])
         named = {what: -SLOPE * amount for what, amount in adjustments.items() if amount}
         return Chain(every_token(groups), log_ratios, named)
 
