@@ -80,6 +80,7 @@ def _summary(args: argparse.Namespace, done: Imported) -> str:
         (done.forgotten, "lesson", "dropped to stay within `max_lessons`"),
         (done.entries, "listed sender", "added"),
         (done.access_tokens, "access key", "added"),
+        (done.correspondents, "record", "of sent mail added"),
     )
     said = ", ".join(f"{counted(number, noun)} {what}" for number, noun, what in effects if number)
     undo = (

@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple, get_args
 from hamwise.store.database import Transaction
 from hamwise.values import Label, Rank
 
-# Whether the site thought otherwise when it first saw the report.
-Doubt = Literal["unchecked", "none", "disputed"]
+# What the site made of the report when it first saw it. `filter/sharing/rules.py` gives the meanings.
+Doubt = Literal["unchecked", "none", "early", "newsletter", "disputed"]
 # A `private` report counts only as a veto. A `held` one is on offer, but something speaks against it.
 State = Literal["private", "held", "shared"]
 DOUBTS: tuple[Doubt, ...] = get_args(Doubt)
@@ -115,6 +115,11 @@ def put(sql: Transaction, rows: Iterable[Report]) -> None:
         " DO UPDATE SET doubt = excluded.doubt, state = excluded.state",
         rows,
     )
+
+
+def restore(sql: Transaction, rows: Iterable[Report]) -> None:
+    """Add the reports of an export. One that the store has stays as it is."""
+    sql.many(f"INSERT INTO reports ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", rows)
 
 
 def delete(sql: Transaction, rows: Iterable[Report]) -> None:

@@ -26,6 +26,11 @@ LESSON = {
 }
 SENDER = {"type": "sender", "user": "ann", "entry": "x.test", "kind": "block", "unverified": False, "time": 1}
 ACCESS = {"type": "access_token", "user": "", "digest": "f" * 64, "note": "", "time": 2}
+LEVEL = {"type": "level", "user": "", "level": "bold"}
+WRITTEN = {"type": "correspondent", "user": "", "entry": "bob@x.test", "sent_as": "", "time": 1}
+REPORT = {"type": "report", "user": "ann", "sender": "x", "doubt": "none", "state": "held"}
+REPORT |= {key: LESSON[key] for key in ("id", "label", "rank", "time")}
+BARRED = {"type": "barred", "user": "ann"}
 WRONG_FOR_ALL = (None, {}, [], -1, "\0", "\ud800", "x" * 5000, 10**30, float("nan"))
 
 
@@ -54,7 +59,9 @@ def test_a_file_may_be_unpacked_and_edited(data):
     assert len(clean) == 3 and list(lines.read(io.BytesIO(data), "")) == clean
 
 
-@pytest.mark.parametrize("record", [LESSON, SENDER, ACCESS], ids=lambda record: record["type"])
+@pytest.mark.parametrize(
+    "record", [LESSON, SENDER, ACCESS, LEVEL, WRITTEN, REPORT, BARRED], ids=lambda record: record["type"]
+)
 def test_every_field_is_checked(empty, record):
     for name in record:
         without = {key: value for key, value in record.items() if key != name}
@@ -87,7 +94,7 @@ def test_damage_that_only_the_checksum_shows_is_noticed(empty):
     [
         (b"From ann\n\nHello\n", "not a hamwise export"),
         (GOOD.decode().encode("utf-16"), "in UTF-8"),
-        (GOOD.replace(b'"version": 1', b'"version": 2'), "format 2, from a newer hamwise"),
+        (GOOD.replace(b'"version": 1', b'"version": 3'), "format 3, from a newer hamwise"),
         (GOOD.replace(b'"version": 1', b'"version": "1"'), "line 1: `version`"),
         (GOOD.replace(b'"records": 3', b'"records": 4'), "line 5: the end marker's `records` must be 3"),
         (GOOD + GOOD, "line 6: there is more after the end marker"),

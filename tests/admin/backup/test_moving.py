@@ -11,9 +11,12 @@ from support.models import learned, outward
 from support.stores import configure, contents
 
 import hamwise
+from hamwise.admin import users
 from hamwise.admin.backup.exporting import export, replacing
 from hamwise.admin.backup.importing import Imported, import_
 from hamwise.errors import InputError
+from hamwise.filter.correspondents.recording import record_sent
+from hamwise.filter.levels import outlook, set_level
 from hamwise.filter.sender_lists import lists
 from hamwise.store import access_keys
 
@@ -66,6 +69,29 @@ def test_everything_moves_to_either_store_and_back(source, any_home):
         for user in ("", "ann"):
             assert outward(target.for_user(user)) == outward(source.for_user(user))
         assert move(source, target) == [Imported("", known=80), Imported("ann", known=1)]
+
+
+def test_levels_and_correspondents_move_and_the_stores_own_level_stays(source, any_home):
+    answer = b"In-Reply-To: <1@example.org>\n" + mail.clear_spam()
+    record_sent(source.for_user("cat"), [mail.message("Hello")])
+    for user in ("ann", "bob"):
+        set_level(source.for_user(user), "bold")
+    with hamwise.open(any_home) as target:
+        set_level(target.for_user("ann"), "cautious")
+        assert [move(source, target)[-1].correspondents for _ in range(2)] == [2, 0]
+        assert [outlook(target.for_user(user)).level for user in ("ann", "bob")] == ["cautious", "bold"]
+        assert [target.for_user(user).classify(answer).label for user in ("cat", "dan")] == ["ham", "spam"]
+
+
+def test_a_name_that_grows_threefold_when_normalised_moves_and_can_be_removed(source, any_home):
+    name = "\ufb2c" * 300
+    source.for_user(name).learn(mail.clear_ham(), "spam")
+    lists.add(source.for_user(name), "block", ["offers.example"])
+    record_sent(source.for_user(name), [mail.message("Hello")])
+    with hamwise.open(any_home, settings={"users": {"share_reports": True}}) as target:
+        stored = move(source, target)[-1].user
+        assert len(stored) == 900 and learned(target.for_user(name), mail.clear_ham()) == "spam"
+        assert users.remove(target, [stored])[0].entries == 1
 
 
 def test_the_higher_rank_stands_and_within_a_rank_the_later_word(tmp_path, empty):

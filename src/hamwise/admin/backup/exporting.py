@@ -1,4 +1,4 @@
-"""Write a store, or one user's part of it, from one snapshot."""
+"""Write an export of a store, or of one user's part of it, from one snapshot."""
 
 import os
 import tempfile
@@ -8,20 +8,24 @@ from contextlib import contextmanager, suppress
 from typing import IO, NamedTuple
 
 from hamwise.admin.backup import lines
-from hamwise.admin.backup.records import Record, Taught
+from hamwise.admin.backup.records import Barred, ChosenLevel, Record, Taught
 from hamwise.errors import InputError
 from hamwise.filter.core import Filter
-from hamwise.store import Model, Transaction, access_keys, owners, senders
+from hamwise.store import Model, Transaction, access_keys, correspondents, owners, reports, senders
 from hamwise.values import SITE, Listed
 
 
 class Exported(NamedTuple):
+    """How many of each thing an export holds."""
+
     lessons: int
     entries: int  # of the sender lists
     access_tokens: int
+    correspondents: int  # addresses, and ids of sent mail
 
 
 def export(spam_filter: Filter, file: IO[bytes], tick: Callable[[], object] = lambda: None) -> Exported:
+    """Write everything, or for a user's filter that user's part. `tick` is called for each record."""
     counts: Counter[type] = Counter()
 
     def counted(records: Iterator[Record]) -> Iterator[Record]:
@@ -32,16 +36,18 @@ def export(spam_filter: Filter, file: IO[bytes], tick: Callable[[], object] = la
 
     with spam_filter.store.reading() as transaction:
         users = [owner.user for owner in owners.listed(transaction) if spam_filter.user in (SITE, owner.user)]
-        if not users:  # or a backup made with the wrong home would replace a good one
+        if not users:  # so that a backup made with the wrong home cannot replace a good one
             whose = f" of {spam_filter.user}" if spam_filter.user else ""
             raise InputError(f"{spam_filter.store.name} holds nothing{whose}. Check --home and --user.")
         lines.write(file, counted(_records(transaction, users)))
-    return Exported(counts[Taught], counts[Listed], counts[access_keys.AccessKey])
+    return Exported(
+        counts[Taught], counts[Listed], counts[access_keys.AccessKey], counts[correspondents.Correspondent]
+    )
 
 
 @contextmanager
 def replacing(path: str) -> Iterator[IO[bytes]]:
-    """A file, private to its owner, that takes the place of `path` once it is whole and on disk."""
+    """Open a private temporary file, which replaces `path` once it is complete and on disk."""
     try:
         target = _checked_target(path)
         folder = os.path.dirname(target)
@@ -60,7 +66,7 @@ def replacing(path: str) -> Iterator[IO[bytes]]:
 
 
 def _checked_target(path: str) -> str:
-    """A slip of the hand must not replace a mailbox, or the store itself."""
+    """Return the real path to write to. Refuse an existing file that is no export, such as a mailbox."""
     if not os.path.basename(path) or (os.path.exists(path) and not os.path.isfile(path)):
         raise InputError(f"{path!r} is not a file. Name one, or - for standard output.")
     if os.path.exists(path) and os.path.getsize(path):
@@ -72,7 +78,14 @@ def _checked_target(path: str) -> str:
 
 def _records(transaction: Transaction, users: list[str]) -> Iterator[Record]:
     for user in users:
-        yield from (Taught(user, lesson) for lesson in Model(transaction, user).lessons)
+        model = Model(transaction, user)
+        yield from (Taught(user, lesson) for lesson in model.lessons)
+        if model.row.level:
+            yield ChosenLevel(user, model.row.level)
         yield from senders.owned(transaction, user)
+        yield from correspondents.owned(transaction, user)
+        if SITE in users:  # they describe the site's shared lessons, and mean nothing without those
+            yield from reports.owned(transaction, user)
     wanted = set(users)
-    yield from (token for token in access_keys.every(transaction) if token.owner in wanted)
+    yield from (Barred(user) for user in reports.barred(transaction) if user in wanted)
+    yield from (key for key in access_keys.every(transaction) if key.owner in wanted)

@@ -1,17 +1,21 @@
 """Merge an export into a store. Doing it again changes nothing, or finishes what was cut short."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
-from itertools import groupby
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby, islice
 from typing import IO, NamedTuple
 
 from hamwise.admin.backup import lines
-from hamwise.admin.backup.records import Record, Taught, user_of
+from hamwise.admin.backup.records import Barred, ChosenLevel, Record, Taught, user_of
+from hamwise.admin.contributions import bring_up_to_date
 from hamwise.errors import InputError
 from hamwise.filter.core import Filter
 from hamwise.filter.sender_lists import lists
-from hamwise.filter.training.teaching import Teaching
-from hamwise.store import access_keys, owners, senders
+from hamwise.filter.training.teaching import GROUP_LESSONS, Teaching, create_model
+from hamwise.store import access_keys, changing, correspondents, owners, reports, senders
+from hamwise.store.access_keys import AccessKey
+from hamwise.store.correspondents import Correspondent
+from hamwise.store.reports import Report, Reporter
 from hamwise.values import SITE, Listed
 
 
@@ -26,49 +30,86 @@ class Imported(NamedTuple):
     forgotten: int = 0  # to stay within `max_lessons`
     entries: int = 0  # added to the sender lists
     access_tokens: int = 0
+    correspondents: int = 0  # addresses, and ids of sent mail
+
+
+class _Contents:
+    """All that an export holds but its lessons and reports, which are too many to keep in memory."""
+
+    def __init__(self, records: Iterable[Record]) -> None:
+        self.users: set[str] = set()
+        self.taught: set[str] = set()
+        self.reporters: set[str] = set()
+        self.barred: set[str] = set()
+        self.levels: dict[str, str] = {}
+        self.entries: dict[str, dict[str, Listed]] = defaultdict(dict)
+        self.correspondents: dict[str, list[Correspondent]] = defaultdict(list)
+        self.keys: list[AccessKey] = []
+        for record in records:
+            self.users.add(user_of(record))
+            match record:
+                case Taught():
+                    self.taught.add(record.user)
+                case Report():
+                    self.reporters.add(record.user)
+                case Barred():
+                    self.barred.add(record.user)
+                case ChosenLevel():
+                    self.levels[record.user] = record.level
+                case Listed():
+                    self.entries[record.user].setdefault(record.entry, record)
+                case Correspondent():
+                    self.correspondents[record.user].append(record)
+                case AccessKey():
+                    self.keys.append(record)
 
 
 def import_(
     spam_filter: Filter, file: IO[bytes], name: str, tick: Callable[[], object] = lambda: None
 ) -> list[Imported]:
-    """The file is read twice: first to check all of it, so that a bad one changes nothing."""
+    """Merge an export, and say what that did for each user. `tick` is called as the work goes on.
+
+    The whole file is checked first, so that a bad one changes nothing.
+    """
 
     def records() -> Iterator[Record]:
         for record in lines.read(file, name):
             tick()
-            if spam_filter.user in (SITE, user_of(record)):
+            if spam_filter.user == SITE or (
+                spam_filter.user == user_of(record) and type(record) is not Report
+            ):
                 yield record
 
-    taught: set[str] = set()
-    entries: dict[str, dict[str, Listed]] = defaultdict(dict)
-    tokens: list[access_keys.AccessKey] = []
-    for record in records():
-        if isinstance(record, Taught):
-            taught.add(record.user)
-        elif isinstance(record, Listed):
-            entries[record.user].setdefault(record.entry, record)
-        else:
-            tokens.append(record)
-    users = sorted({*taught, *entries, *map(user_of, tokens)})
+    contents = _Contents(records())
+    users = sorted(contents.users)
     if spam_filter.user and not users:
         raise InputError(f"{name} holds nothing of {spam_filter.user}. Leave out --user to import all of it.")
-    _check_room(spam_filter, taught, entries)
+    _check_room(spam_filter, contents.taught | contents.levels.keys(), contents.entries)
 
     counts: dict[str, Counter[str]] = {user: Counter() for user in users}
     store, settings = spam_filter.store, spam_filter.settings
+    if contents.reporters:  # first, as a shared lesson that no report stands behind would be removed
+        _add_reports(spam_filter, (record for record in records() if isinstance(record, Report)))
     batches = {user: Teaching(store, user, settings, "import", f"import {name}") for user in users}
     for user, run in groupby((r for r in records() if isinstance(r, Taught)), user_of):
         batches[user].merge_all(record.lesson for record in run)
-    for user in entries:
-        counts[user]["entries"] = _add_entries(spam_filter, user, entries[user])
-    for token in access_keys.restore(spam_filter.store, tokens):
-        counts[token.owner]["access_tokens"] += 1
-    for user in sorted(taught):
+    for user, level in contents.levels.items():
+        _add_level(spam_filter, user, level)
+    for user, entries in contents.entries.items():
+        counts[user]["entries"] = _add_entries(spam_filter, user, entries)
+    for user, written in contents.correspondents.items():
+        counts[user]["correspondents"] = _add_correspondents(spam_filter, user, written)
+    for key in access_keys.restore(store, contents.keys):
+        counts[key.owner]["access_tokens"] += 1
+    _add_reporters(spam_filter, contents.reporters, contents.barred)
+    for user in sorted(contents.taught):
         spam_filter.refits.after_change(user, batches[user].change, tick)
+    bring_up_to_date(spam_filter)
     return [Imported(user, *batches[user].change[:5], **counts[user]) for user in users]
 
 
 def _check_room(spam_filter: Filter, taught: set[str], entries: dict[str, dict[str, Listed]]) -> None:
+    """Raise `InputError` if the import would pass the limit on layers, or on a user's sender lists."""
     with spam_filter.store.reading() as transaction:
         present = set(owners.model_names(transaction)) - {SITE}
         for user in entries:
@@ -79,9 +120,40 @@ def _check_room(spam_filter: Filter, taught: set[str], entries: dict[str, dict[s
 
 
 def _add_entries(spam_filter: Filter, user: str, entries: dict[str, Listed]) -> int:
-    """An entry that the store has stays as it is, on whichever list."""
+    """Add entries to a user's sender lists, and count them. One that is on either list stays as it is."""
     with spam_filter.store.writing(user) as transaction:
         present = {listed.entry for listed in senders.owned(transaction, user)}
         new = [listed for listed in entries.values() if listed.entry not in present]
         senders.put(transaction, new)
     return len(new)
+
+
+def _add_level(spam_filter: Filter, user: str, level: str) -> None:
+    """Set a user's level, unless the store has one."""
+    with changing(spam_filter.store, user) as model:
+        if not model.id:
+            create_model(model, spam_filter.settings)
+        model.set_level(model.row.level or level)
+
+
+def _add_correspondents(spam_filter: Filter, user: str, entries: list[Correspondent]) -> int:
+    """Add to a user's record, and return how many entries it gained."""
+    with spam_filter.store.writing(user) as transaction:
+        before = len(correspondents.owned(transaction, user))
+        correspondents.put(transaction, user, entries, spam_filter.settings.correspondents.max_entries)
+        return max(0, len(correspondents.owned(transaction, user)) - before)
+
+
+def _add_reports(spam_filter: Filter, rows: Iterator[Report]) -> None:
+    while group := list(islice(rows, GROUP_LESSONS)):
+        with spam_filter.store.writing(SITE) as transaction:
+            reports.restore(transaction, group)
+
+
+def _add_reporters(spam_filter: Filter, users: set[str], barred: set[str]) -> None:
+    """Mark these users' reports as due to be compared with their ledgers. A bar in the store stays."""
+    if users or barred:
+        with spam_filter.store.writing(SITE) as transaction:
+            barred = barred | {*reports.barred(transaction)}
+            for user in sorted(users | barred):
+                reports.put_reporter(transaction, Reporter(user, barred=user in barred))

@@ -1,4 +1,4 @@
-"""The records of an export, to and from JSON objects. `docs/administration.md` describes the format."""
+"""Convert an export's records to and from JSON objects. `docs/administration.md` describes the format."""
 
 import re
 from collections.abc import Mapping
@@ -9,9 +9,11 @@ from hamwise.mail.addresses import address_of, folded
 from hamwise.mail.domains import domain_of
 from hamwise.settings.rules import Rule
 from hamwise.store.access_keys import AccessKey
-from hamwise.values import LABELS, LIST_KINDS, RANKS, Lesson, Listed, every_token
+from hamwise.store.correspondents import Correspondent
+from hamwise.store.reports import DOUBTS, STATES, Report
+from hamwise.values import LABELS, LEVELS, LIST_KINDS, RANKS, Lesson, Listed, every_token
 
-# These belong to the format, so they stay put when the tokenizer's own, lower limits move.
+# These belong to the format, so they do not change with the tokenizer's own limits, which are lower.
 MAX_LESSON_TOKENS = 20_000
 MAX_TOKEN_CHARS = 200
 MAX_TEXT_CHARS = 960  # a name or a note; normalising a name of 320 characters can make it three times as long
@@ -19,11 +21,36 @@ _LATEST = 32_503_680_000  # the year 3000
 
 
 class Taught(NamedTuple):
+    """A lesson, and whose it is."""
+
     user: str
     lesson: Lesson
 
 
-Record = Taught | Listed | AccessKey
+class ChosenLevel(NamedTuple):
+    """The level that `hamwise tune` has set for a user or the site."""
+
+    user: str
+    level: str
+
+
+class Barred(NamedTuple):
+    """A user whose reports the administrator keeps from the site."""
+
+    user: str
+
+
+Record = Taught | Listed | AccessKey | ChosenLevel | Correspondent | Report | Barred
+
+# The types whose JSON keys are simply their attributes.
+_PLAIN: dict[str, Any] = {
+    "sender": Listed,
+    "level": ChosenLevel,
+    "correspondent": Correspondent,
+    "report": Report,
+    "barred": Barred,
+}
+_TYPE_NAMES = {kind: name for name, kind in _PLAIN.items()}
 
 
 def user_of(record: Record) -> str:
@@ -31,27 +58,23 @@ def user_of(record: Record) -> str:
 
 
 def to_object(record: Record) -> dict[str, object]:
+    """Turn a record into the JSON object for its line."""
     if isinstance(record, Taught):
-        fields = record.lesson._asdict()
-        fields["tokens"] = fields.pop("groups")
-        return {"type": "lesson", "user": record.user, **fields}
-    if isinstance(record, Listed):
-        return {"type": "sender", **record._asdict()}
-    return {
-        "type": "access_token",
-        "user": record.owner,
-        "digest": record.digest,
-        "note": record.note,
-        "time": record.time,
-    }
+        values = record.lesson._asdict()
+        values["tokens"] = values.pop("groups")
+        return {"type": "lesson", "user": record.user, **values}
+    if isinstance(record, AccessKey):
+        values = {"user": record.owner, "digest": record.digest, "note": record.note, "time": record.time}
+        return {"type": "access_token", **values}
+    return {"type": _TYPE_NAMES[type(record)], **record._asdict()}
 
 
 def from_object(found: Mapping[str, Any]) -> Record:
-    """Raises `InputError`, with the end of a sentence, unless every field is right."""
+    """Turn a line's JSON object into a record. If it is wrong, `InputError` has the end of a sentence."""
     kind = found.get("type")
-    if not isinstance(kind, str) or kind not in _FIELDS:
-        raise InputError(f"`type` must be one of {', '.join(_FIELDS)}, end")
-    rules = _FIELDS[kind]
+    if not isinstance(kind, str) or kind not in _KEYS:
+        raise InputError(f"`type` must be one of {', '.join(_KEYS)}, end")
+    rules = _KEYS[kind]
     if kind == "lesson":
         found = {**Lesson._field_defaults, **found}  # format 1 has none of these
     if unknown := found.keys() - rules.keys() - {"type"}:
@@ -61,15 +84,18 @@ def from_object(found: Mapping[str, Any]) -> Record:
             raise InputError(f"`{name}` is missing")
         if not rule.holds(found[name]):
             raise InputError(f"`{name}` must be {rule.wanted}")
-    fields: dict[str, Any] = {name: found[name] for name in rules} | {"time": float(found["time"])}
-    if kind == "sender":
-        if found["unverified"] and found["kind"] == "block":
-            raise InputError("`unverified` must be false on the block list")
-        return Listed(**fields)
-    user = fields.pop("user")
+    values: dict[str, Any] = {name: float(found[name]) if name == "time" else found[name] for name in rules}
+    if kind == "sender" and found["unverified"] and found["kind"] == "block":
+        raise InputError("`unverified` must be false on the block list")
+    if kind == "lesson" and found["rank"] == "shared" and found["user"]:
+        raise InputError("`rank` can be shared only in a lesson of the site")
+    if kind in _PLAIN:
+        record: Record = _PLAIN[kind](**values)
+        return record
+    user = values.pop("user")
     if kind == "access_token":
-        return AccessKey(owner=user, **fields)
-    return Taught(user, Lesson(groups=tuple(map(tuple, fields.pop("tokens"))), **fields))
+        return AccessKey(owner=user, **values)
+    return Taught(user, Lesson(groups=tuple(map(tuple, values.pop("tokens"))), **values))
 
 
 def _is_text(value: object) -> bool:
@@ -77,7 +103,7 @@ def _is_text(value: object) -> bool:
 
 
 def _is_safe(text: str) -> bool:
-    """Not `isprintable` alone, which rejects the letters that a later Python has come to know."""
+    """Say whether text has no control characters. `isprintable` alone rejects a later Python's letters."""
     return text.isprintable() or not re.search("[\0-\x1f\x7f-\x9f\ud800-\udfff]", text)
 
 
@@ -111,11 +137,14 @@ def _digest(digits: int) -> Rule:
 _FLAG = Rule(lambda value: type(value) is bool, "true or false")
 _VERSION = Rule(lambda value: type(value) is int and 0 <= value < 2**31, "a whole number")
 _TURN = Rule(lambda value: type(value) is int and 0 <= value < 2**53, "a whole number")
+_OWNER = Rule(lambda user: _is_text(user) and user == folded(user), 'a name in lower case and NFC, or ""')
+_USER = Rule(lambda user: user and _OWNER.holds(user), "a name in lower case and NFC")
+_TEXT = Rule(_is_text, f"printable text of at most {MAX_TEXT_CHARS} characters")
 _COMMON = {
-    "user": Rule(lambda user: _is_text(user) and user == folded(user), 'a name in lower case and NFC, or ""'),
+    "user": _OWNER,
     "time": Rule(lambda time: type(time) in (int, float) and 0 <= time < _LATEST, "seconds since 1970"),
 }
-_FIELDS = {
+_KEYS = {
     "lesson": {
         **_COMMON,
         "id": _digest(32),
@@ -142,6 +171,26 @@ _FIELDS = {
     "access_token": {
         **_COMMON,
         "digest": _digest(64),
-        "note": Rule(_is_text, f"printable text of at most {MAX_TEXT_CHARS} characters"),
+        "note": _TEXT,
     },
+    "level": {"user": _OWNER, "level": _one_of(LEVELS)},
+    "correspondent": {
+        **_COMMON,
+        "entry": Rule(
+            lambda entry: _digest(32).holds(entry) or (_is_entry(entry) and "@" in entry),
+            "an address in lower case, or 32 hexadecimal digits",
+        ),
+        "sent_as": _OWNER,
+    },
+    "report": {
+        **_COMMON,
+        "user": _USER,
+        "id": _digest(32),
+        "label": _one_of(LABELS),
+        "rank": _one_of(RANKS),
+        "sender": _TEXT,
+        "doubt": _one_of(DOUBTS),
+        "state": _one_of(STATES),
+    },
+    "barred": {"user": _USER},
 }
