@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-BENCHMARKS ?= first_weeks accuracy text choices habits speed reading visibility server watch pages
+BENCHMARKS ?= first_weeks accuracy text choices habits speed reading visibility server sharing watch pages
 
 .PHONY: demo test lint bench lock
 

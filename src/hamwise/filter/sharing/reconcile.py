@@ -12,17 +12,18 @@ call of its own.
 from collections.abc import Iterable
 from enum import IntEnum
 
-from hamwise.engines.calibration import MIN_LESSONS
-from hamwise.filter.judging import Judge
+from hamwise.engines.arow import gather
+from hamwise.engines.calibration import MIN_LESSONS, from_text
+from hamwise.engines.margin import margin_of
 from hamwise.filter.sharing import rules, site_lessons
+from hamwise.filter.training.examples import example_of
 from hamwise.settings import Settings
 from hamwise.store import Database, Model, Transaction, changing, reports
 from hamwise.store.reports import Report, Reporter
 from hamwise.tokens import sender_token
-from hamwise.values import SITE, Lesson, Reading, opposite
+from hamwise.values import SITE, Lesson, every_token
 
 _STEP = 500  # reports that one transaction handles, so that other writers get a turn
-_FROM_DOMAIN = "from:domain:"
 
 
 class Mode(IntEnum):
@@ -164,19 +165,26 @@ class _Step:
             for report in owned
             if report.doubt == "unchecked" and report.label in labels and rules.is_candidate(*report[2:4])
         ]
-        # A site that has no spam yet can dispute none. It takes just enough to judge the rest by.
-        is_starting = self._site.spam_lessons < MIN_LESSONS and any(r.label == "spam" for r in unchecked)
+        # A site that has no spam yet takes just enough to judge the rest by.
+        site = self._site
+        is_starting = site.spam_lessons < MIN_LESSONS and any(report.label == "spam" for report in unchecked)
         some = unchecked[: MIN_LESSONS if is_starting else _STEP]
         wanted = self._wanted([report.sender for report in some if report.label == "spam"])
-        judge, checked = Judge(Model(self._sql, SITE), None, self._settings), {}
+        checked = {}
         for report in some:
-            lesson = layer.lessons.get(report.id)
-            verdicts = judge.verdicts([Reading(lesson.id, lesson.groups)]) if lesson else []
-            is_disputed = any(verdict.label == opposite(report.label) for verdict in verdicts) or (
-                report.label == "spam" and report.sender in wanted
-            )
-            checked[report.id] = report._replace(doubt="disputed" if is_disputed else "none")
+            if lesson := layer.lessons.get(report.id):
+                lessons = site.spam_lessons, site.ham_lessons
+                doubt = rules.doubt_of(
+                    lesson, self._margin(lesson), lessons, is_wanted=report.sender in wanted
+                )
+                checked[report.id] = report._replace(doubt=doubt)
         return checked, len(some) == len(unchecked)
+
+    def _margin(self, lesson: Lesson) -> float:
+        """Weigh a lesson with the site's weights, whichever engine gives the verdicts."""
+        example = example_of(lesson, with_build=from_text(self._site.calibration).weighs_build)
+        self._site.tokens.load(every_token(example.groups))
+        return margin_of(gather(self._site.tokens.mean, example.groups), example.inputs).tokens
 
     def _wanted(self, senders: list[str]) -> set[str]:
         """Return those of these senders from whom the site or any user has learned ham."""
@@ -189,10 +197,5 @@ class _Step:
 
 
 def _sender(lesson: Lesson) -> str:
-    """Return the token for the sender's domain, or for its address where anyone can get one there."""
-    from hamwise.filter.sender_lists.lists import is_shared
-
-    domain = next((token for token in lesson.groups[0] if token.startswith(_FROM_DOMAIN)), "")
-    if domain and not is_shared(domain.removeprefix(_FROM_DOMAIN)):
-        return domain
+    """Return the token for the sender's address. A message without one is a sender of its own."""
     return sender_token(lesson.groups) or lesson.id

@@ -1,23 +1,35 @@
 """Decide which reports the site learns from. These are pure functions of the reports.
 
-There are two stages. `offered` looks at one user alone, and bounds what a careless or hostile one can do.
-`accepted` looks at all that is known of one sender, so that nobody's wanted mail is shared as spam.
+There are three stages. `doubt_of` notes once what the site makes of a new report. `offered` looks at one
+user alone, and bounds what a careless or hostile one can do. `accepted` looks at all that is known of one
+sender, so that nobody's wanted mail is shared as spam.
+
+What this cannot do: a site that has no ham like the mail in question cannot tell a false report from a true
+one. Only the daily bound and the administrator protect it then.
 """
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from itertools import accumulate
 
-from hamwise.store.reports import Report
+from hamwise.engines.calibration import MIN_LESSONS
+from hamwise.store.reports import Doubt, Report
+from hamwise.values import Lesson
 
-AGREEMENT = 3  # users who must report a sender before that outweighs the site's own verdict
-# A user's report is not trusted if too many of the reports around it are disputed: more than this share
-# of them, and this many more.
-NEIGHBOURS, DISPUTED_SHARE, DISPUTED_SLACK = 25, 0.4, 2
-# Ham that the site takes for spam is the most useful lesson of all, but also what a user makes who drags all
-# of Junk to the inbox. So only this many a day are shared. A judgement.
-MAX_DAILY_DISPUTED_HAM = 5
+# The users who must give a sender the same label before that outweighs the site's doubt. It takes more to
+# junk mail than to let it through. A judgement.
+AGREEMENT = {"spam": 3, "ham": 2}
+# Spam that the site missed is often ham by its verdict, so the verdict is no test of a report. But it is
+# seldom as far on the side of ham as good mail is. The line lies at the first margin plus the second over
+# the root of the ham lessons: between new ham and new spam, for sites of 20 to 400 ham of `modern`.
+_TYPICAL_HAM, _FOR_FEW_HAM = -0.75, 2.2
+_CLEAR_SPAM = 0.5  # a newsletter with this margin is about to be junked anyway; a judgement
+# A report is not trusted if, among so many before and after it, more than this share are disputed, and this
+# many more. Good mail was disputed nine times in ten, and spam under one in five.
+_NEIGHBOURS, _DISPUTED_SHARE, _DISPUTED_SLACK = 25, 0.4, 2
 
+_LIST_FIELDS = (">list-unsubscribe", ">list-id")  # as the tokens for the order of the fields end
 _DAY = 86_400
 
 
@@ -26,18 +38,38 @@ def is_candidate(label: str, rank: str) -> bool:
     return rank == "stated" or (label, rank) == ("ham", "filed")
 
 
+def doubt_of(lesson: Lesson, margin: float, site_lessons: tuple[int, int], *, is_wanted: bool) -> Doubt:
+    """Say what speaks against a user's lesson, given the site's margin for it and its spam and ham lessons.
+
+    `is_wanted` says that somebody has learned ham from its sender. The answer is `disputed` if the site
+    knows better, `newsletter` if others may want the message, and `early` if the site cannot tell yet.
+    """
+    spam, ham = site_lessons
+    can_tell = min(spam, ham) >= MIN_LESSONS
+    if lesson.label == "ham":
+        return "disputed" if can_tell and margin > _CLEAR_SPAM else "none"
+    if is_wanted or (can_tell and margin < _TYPICAL_HAM + _FOR_FEW_HAM / math.sqrt(ham)):
+        return "disputed"
+    if margin < _CLEAR_SPAM and any(token.endswith(_LIST_FIELDS) for token in lesson.groups[2]):
+        return "newsletter"
+    return "none" if can_tell else "early"
+
+
 def offered(reports: list[Report], max_daily: int) -> set[str]:
-    """Return the ids of those of one user's reports, given oldest first, that are put to the site."""
+    """Return the ids of those of one user's reports, given oldest first, that are put to the site.
+
+    Of each day's ham these are the first `max_daily`. A day with more spam than that offers none, because
+    it is more likely a folder that was dragged to Junk than so many decisions.
+    """
     checked = [report for report in reports if report.doubt != "unchecked"]
-    distrusted = _among_disputed([report for report in checked if report.label == "spam"])
-    counts: Counter[tuple[float, str]] = Counter()
-    ids = set()
+    spam = [report for report in checked if report.label == "spam"]
+    spam_by_day = Counter(r.time // _DAY for r in reports if (r.label, r.rank) == ("spam", "stated"))
+    ids = {report.id for report in spam if spam_by_day[report.time // _DAY] <= max_daily}
+    ids -= _among_disputed(spam)
+    ham_by_day: Counter[float] = Counter()
     for report in checked:
-        is_rescue = (report.label, report.doubt) == ("ham", "disputed")
-        key = report.time // _DAY, "rescue" if is_rescue else report.label
-        counts[key] += 1
-        most = min(max_daily, MAX_DAILY_DISPUTED_HAM) if is_rescue else max_daily
-        if counts[key] <= most and report.id not in distrusted:
+        if report.label == "ham" and ham_by_day[report.time // _DAY] < max_daily:
+            ham_by_day[report.time // _DAY] += 1
             ids.add(report.id)
     return ids
 
@@ -47,29 +79,32 @@ def accepted(offers: list[Report], wanted_senders: Collection[str]) -> list[bool
 
     `offers` has all users' offers on some senders. `wanted_senders` are those of whom there is a ham lesson.
     """
-    reporters = defaultdict(set)
+    users = defaultdict(set)
     for report in offers:
-        if report.label == "spam":
-            reporters[report.sender].add(report.user)
+        users[report.sender, report.label].add(report.user)
     return [
-        report.label == "ham"
-        or (
-            report.sender not in wanted_senders
-            and (report.doubt == "none" or len(reporters[report.sender]) >= AGREEMENT)
+        not (report.label == "spam" and report.sender in wanted_senders)
+        and (
+            report.doubt in ("none", "early")
+            or len(users[report.sender, report.label]) >= AGREEMENT[report.label]
         )
         for report in offers
     ]
 
 
 def _among_disputed(reports: list[Report]) -> set[str]:
-    """Find the reports in a run of mostly disputed ones, as when someone drags the inbox to Junk.
+    """Find the reports in a run of mostly disputed ones, as when someone junks the inbox bit by bit.
 
     The few in such a run that the site did not dispute are the good mail that it is least sure of.
     """
-    disputed_before = [0, *accumulate(report.doubt == "disputed" for report in reports)]
+    disputed = [0, *accumulate(report.doubt == "disputed" for report in reports)]
+    judged = [0, *accumulate(report.doubt in ("disputed", "none") for report in reports)]
     found = set()
     for at, report in enumerate(reports):
-        start, end = max(0, at - NEIGHBOURS), min(len(reports), at + NEIGHBOURS + 1)
-        if disputed_before[end] - disputed_before[start] > DISPUTED_SHARE * (end - start) + DISPUTED_SLACK:
+        start, end = max(0, at - _NEIGHBOURS), min(len(reports), at + _NEIGHBOURS + 1)
+        if (
+            disputed[end] - disputed[start]
+            > _DISPUTED_SHARE * (judged[end] - judged[start]) + _DISPUTED_SLACK
+        ):
             found.add(report.id)
     return found

@@ -168,7 +168,7 @@ class LedgerFit:
 
     def _with_site_margins(self, cases: list[Case], site: Model) -> Iterator[Case]:
         """Add what the site makes of each of a user's lessons, unless it has learned that very message."""
-        shared = site.lessons.labels([case.example.id for case in cases])
+        shared = site.lessons.labels([case.example.id for case in cases], "shared")
         for case in cases:
             groups = self.weights.spelt(case.example)
             site.tokens.load_means(every_token(groups))
