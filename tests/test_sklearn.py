@@ -70,6 +70,16 @@ def test_few_or_lopsided_samples_still_give_both_answers(spam, ham):
     assert SpamClassifier().fit(*made_up(spam, ham)).score(NEW_X, NEW_Y) >= 0.8
 
 
+@pytest.mark.parametrize(("spam", "ham", "towards_spam"), [(2, 30, True), (30, 2, False)])
+def test_scores_lean_towards_a_scarce_class_and_the_explanation_says_so(spam, ham, towards_spam):
+    model = SpamClassifier().fit(*made_up(spam, ham))
+    [score], why = model.decision_function(["you"]), model.explain("you")
+    lean = score - model.filter_.classify(Text("you")).log_odds
+    assert (lean > 0) == towards_spam and why.adjustments["few samples of a class"] == pytest.approx(-lean)
+    total = why.log_r0 + sum(clue.log_ratio for clue in why.clues) + why.log_rest
+    assert [-total, why.verdict.log_odds] == pytest.approx([score, score])
+
+
 def test_partial_fit_can_begin_with_one_class_and_correct_a_label():
     model = SpamClassifier()
     for text, label in zip(X, Y, strict=True):

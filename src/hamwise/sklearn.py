@@ -1,9 +1,11 @@
 """hamwise as a scikit-learn classifier of texts or raw messages. It needs the `sklearn` extra."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 from hamwise import Explanation, Filter, InputError, SettingsError, Text, in_memory
+from hamwise.engines.calibration import MIN_LESSONS
 from hamwise.errors import missing_extra
 from hamwise.values import Label
 
@@ -21,6 +23,11 @@ __all__ = ["SpamClassifier"]
 
 _KINDS = ("auto", "text", "mail")
 _JUDGED_AT_ONCE = 1000  # samples; this bounds the memory that their tokens take
+# A filter answers `unsure` until it has MIN_LESSONS of each class, but a classifier must choose, and the
+# default engine then favours the larger class. This scales a lean towards the smaller one. Values from 2
+# to 6 were tried on four sets of texts, with 1 to 5 samples of a class; above 4 the larger class suffers.
+_SCARCE_LEAN = 4.0
+_SCARCE = "few samples of a class"  # the lean's name in an explanation
 
 
 class SpamClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -108,6 +115,7 @@ class SpamClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         for_spam = np.array(
             [verdict.log_odds for part in parts for verdict in self.filter_.classify_all(part)]
         )
+        for_spam += self._lean()
         return for_spam if self.spam_label_ == self.classes_[1] else -for_spam
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
@@ -136,7 +144,15 @@ class SpamClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             top: How many of the strongest clues to list.
         """
         check_is_fitted(self)
-        return self.filter_.explain(self._message(sample), top=top)
+        why = self.filter_.explain(self._message(sample), top=top)
+        if not (lean := self._lean()):
+            return why
+        log_odds = why.verdict.log_odds + lean
+        return why._replace(
+            verdict=why.verdict._replace(log_odds=log_odds, probability=float(expit(log_odds))),
+            log_rest=why.log_rest - lean,
+            adjustments={**why.adjustments, _SCARCE: -lean},
+        )
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -144,6 +160,14 @@ class SpamClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.two_d_array = False
         tags.classifier_tags.multi_class = False
         return tags
+
+    def _lean(self) -> float:
+        """Return the log-odds for spam that make up for a scarce class. With enough of both it is 0."""
+        status = self.filter_.status()
+        if status.engine != "tuned":  # the other engines follow their formulas exactly
+            return 0.0
+        spam, ham = (math.sqrt(min(lessons, MIN_LESSONS) + 1) for lessons in (status.spam, status.ham))
+        return _SCARCE_LEAN * (1 / spam - 1 / ham)
 
     def _start(self, classes: NDArray[Any]) -> None:
         """Set the fitted attributes for these classes, with a filter that knows nothing."""
