@@ -84,7 +84,7 @@ def check(raw):
     for message in (raw, unwrap(raw), *attached_messages(raw)):
         groups = token_groups(message)
         found = [token for group in groups for token in group]
-        assert len(groups) == 3
+        assert len(groups) in (3, 4)  # HTML has a fourth, for its build
         assert all(len(group) <= limits.MAX_GROUP_TOKENS for group in groups)
         assert len(set(found)) == len(found) > 0
         # Neither NUL nor a surrogate is printable.
