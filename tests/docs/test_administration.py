@@ -23,7 +23,7 @@ def test_the_commands_work_in_the_order_shown(any_home, tmp_path, monkeypatch):
     Path("message.eml").write_bytes(message("Our spring newsletter"))
     configure(train(any_home), next(block for block in blocks("toml") if "[lists]" in block))
     for line in re.findall(r"(?m)^hamwise (.*)", "".join(blocks("sh"))):
-        result = call(any_home, *shlex.split(line))
+        result = call(any_home, *shlex.split(line, comments=True))
         assert result.returncode == 0, (line, result.stdout, result.stderr)
 
 

@@ -69,7 +69,7 @@ def behind(sql: Transaction, sharing: int) -> list[str]:
     """Name the users whose reports are out of date. While `sharing` is 0, only those who have any."""
     changed = (
         "SELECT owner FROM reporters r LEFT JOIN models m ON m.name = r.owner"
-        " WHERE r.sharing <> ? OR r.seq <> coalesce(m.seq, 0)"
+        " WHERE r.sharing <> ? OR r.seq <> m.seq OR m.id IS NULL"
     )
     new = "SELECT name FROM models WHERE ? <> 0 AND name <> '' AND name NOT IN (SELECT owner FROM reporters)"
     return sorted(user for (user,) in sql.rows(f"{changed} UNION {new}", sharing, sharing))

@@ -9,6 +9,7 @@ with a user's lesson. It reads a layer without that layer's lock: any change tha
 call of its own.
 """
 
+import time
 from collections.abc import Iterable
 from enum import IntEnum
 
@@ -17,6 +18,7 @@ from hamwise.engines.calibration import MIN_LESSONS, from_text
 from hamwise.engines.margin import margin_of
 from hamwise.filter.sharing import rules, site_lessons
 from hamwise.filter.training.examples import example_of
+from hamwise.filter.training.refitting import GAP_SECONDS
 from hamwise.settings import Settings
 from hamwise.store import Database, Model, Transaction, changing, reports
 from hamwise.store.reports import Report, Reporter
@@ -79,9 +81,9 @@ def _run(store: Database, settings: Settings, user: str) -> Mode:
             step = _Step(store, site, settings)
             if user == SITE:
                 step.settle(reports.senders_of_offered_spam(site.sql))
-            elif not step.follow(Model(site.sql, user)):
-                continue
-            return _mode(site, settings)
+            if user == SITE or step.follow(Model(site.sql, user)):
+                return _mode(site, settings)
+        time.sleep(GAP_SECONDS)
 
 
 class _Step:
@@ -165,10 +167,12 @@ class _Step:
             for report in owned
             if report.doubt == "unchecked" and report.label in labels and rules.is_candidate(*report[2:4])
         ]
-        # A site that has no spam yet takes just enough to judge the rest by.
+        # A site that has no spam yet takes just enough to judge the rest by. If those do not get through,
+        # the steps double.
         site = self._site
         is_starting = site.spam_lessons < MIN_LESSONS and any(report.label == "spam" for report in unchecked)
-        some = unchecked[: MIN_LESSONS if is_starting else _STEP]
+        tried = sum(report.label == "spam" and report.doubt != "unchecked" for report in owned)
+        some = unchecked[: min(_STEP, max(MIN_LESSONS, tried)) if is_starting else _STEP]
         wanted = self._wanted([report.sender for report in some if report.label == "spam"])
         checked = {}
         for report in some:
