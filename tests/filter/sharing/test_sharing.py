@@ -167,10 +167,10 @@ def test_a_user_who_junks_good_mail_shares_nothing_not_even_what_the_site_could_
     assert (shared(site), scores(site)) == ({}, before)
 
 
-def test_spam_that_one_user_rescues_stays_spam_for_others_until_a_second_agrees(site, ann):
-    ann.learn(mail.clear_spam(), "ham")
-    assert shared(site) == {}
-    site.for_user("bob").learn(mail.clear_spam(), "ham")
+def test_spam_that_users_rescue_stays_spam_for_the_others_until_three_agree(site):
+    for name in ("ann", "bob", "cat"):
+        assert shared(site) == {}
+        site.for_user(name).learn(mail.clear_spam(), "ham")
     assert shared(site) == ids("ham", mail.clear_spam())
 
 

@@ -17,9 +17,9 @@ from hamwise.engines.calibration import MIN_LESSONS
 from hamwise.store.reports import Doubt, Report
 from hamwise.values import Lesson
 
-# The users who must give a sender the same label before that outweighs the site's doubt. It takes more to
-# junk mail than to let it through. A judgement.
-AGREEMENT = {"spam": 3, "ham": 2}
+# The users who must give a sender the same label before that outweighs the site's doubt. A judgement: on a
+# large site two careless users soon coincide.
+AGREEMENT = 3
 # Spam that the site missed is often ham by its verdict, so the verdict is no test of a report. But it is
 # seldom as far on the side of ham as good mail is. The line lies at the first margin plus the second over
 # the root of the ham lessons: between new ham and new spam, for sites of 20 to 400 ham of `modern`.
@@ -84,10 +84,7 @@ def accepted(offers: list[Report], wanted_senders: Collection[str]) -> list[bool
         users[report.sender, report.label].add(report.user)
     return [
         not (report.label == "spam" and report.sender in wanted_senders)
-        and (
-            report.doubt in ("none", "early")
-            or len(users[report.sender, report.label]) >= AGREEMENT[report.label]
-        )
+        and (report.doubt in ("none", "early") or len(users[report.sender, report.label]) >= AGREEMENT)
         for report in offers
     ]
 
