@@ -4,6 +4,7 @@ import random
 import pytest
 
 from hamwise.engines.calibration import SLOPE, Calibration, Scale, calibrated, from_text
+from hamwise.engines.forecast import ham_above
 from hamwise.values import LEVELS
 
 
@@ -20,7 +21,7 @@ def test_a_calibration_comes_back_from_its_text_exactly():
 
 def test_the_tail_of_exponential_scores_forecasts_the_share_above_any_cutoff():
     scale = Scale(calibrated(scores(0.5, 100), scores(-0.8, 20_000), 0.0), 100, 20_000, 0.0)
-    lost = scale.ham_above(SLOPE * (0.5 - scale.calibration.even))
+    lost = ham_above(scale.calibration, SLOPE * (0.5 - scale.calibration.even))
     assert lost.low < lost.likely < lost.high
     assert lost.likely == pytest.approx(math.exp(-1.3 / 0.2), rel=0.25)
 

@@ -81,3 +81,20 @@ def test_a_user_with_an_empty_site_is_calibrated_like_a_site():
     ann.learn_all(FIRST_WEEK)
     assert cutoff(ann) == pytest.approx(cutoff(taught()), abs=0.1)
     assert share(ann, unseen("spam"), "spam") > 0.15
+
+
+def test_a_user_who_reports_only_spam_junks_more_of_it_and_hardly_more_ham():
+    ann = taught().for_user("ann")
+    for lesson in lessons("spam", 45, 100):
+        ann.learn(*lesson)
+    assert share(ann, unseen("ham", 300), "spam") <= 0.01
+    assert share(ann, unseen("spam"), "spam") > share(taught(), unseen("spam"), "spam")
+
+
+def test_one_prolific_sender_does_not_decide_the_cutoff():
+    """Held out, a feed that reads like spam would fill the whole tail of the ham's scores."""
+    feed = [message for message, _ in lessons("spam", 60, 900)]
+    sender = feed[0].groups[0][:2]
+    spam_filter = taught()
+    spam_filter.learn_all((m._replace(groups=(sender + m.groups[0][2:], *m.groups[1:])), "ham") for m in feed)
+    assert levels.outlook(spam_filter).held_out_ham == 203

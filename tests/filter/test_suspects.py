@@ -52,7 +52,8 @@ def test_a_settled_suspect_counts_and_is_not_named_again_until_that_is_undone(ra
     change = suspects.settle(spam_filter, {kept.id: "ham", turned.id: "spam"})
     assert (change.known, change.relabelled) == (1, 1)
     for _ in range(2):
-        assert [verdict.label for verdict in spam_filter.classify_all([kept, turned])] == ["ham", "spam"]
+        assert spam_filter.classify(kept).label == "ham"
+        assert spam_filter.classify(turned).probability > 0.95
         assert not {kept.id, turned.id} & {suspect.id for suspect in suspects.listed(spam_filter)}
         spam_filter.rebuild()
     spam_filter.undo(change.batch)

@@ -1,4 +1,4 @@
-"""What a margin means for this ledger: its probability, the cut-offs, and what to expect of them.
+"""What a margin means for this ledger: its probability, and the cut-offs.
 
 A refit scores every lesson as if it came from a stranger (`held_out.py`). A `Calibration` sums up those
 scores, and is stored with the weights. A *score* is a margin plus the `lean` for the numbers of lessons, so
@@ -9,7 +9,6 @@ spam junked within the bounds on lost ham that docs/benchmarks.md gives.
 """
 
 import math
-from bisect import bisect_left
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple, Protocol
@@ -21,8 +20,8 @@ SLOPE = 7.0  # log-odds for each unit of margin; it gave the least log-loss, and
 MIN_LESSONS = 10  # of each class, before any verdict but `unsure`, and before any calibration
 
 _LEAN = 2.5  # with few lessons of a class its new mail looks like the other class, and this leans back
-_TAIL_SHARE = 10  # an exponential tail is fitted to the top tenth of the ham's scores
-_USUAL_SPREAD, _USUAL_SPREAD_WEIGHT = 0.15, 10  # the tail's spread is drawn to this, as if by ten lessons
+TAIL_SHARE = 10  # an exponential tail is fitted to the top tenth of the ham's scores
+_USUAL_SPREAD, USUAL_SPREAD_WEIGHT = 0.15, 10  # the tail's spread is drawn to this, as if by ten lessons
 _USUAL_EVEN_WEIGHT = 15  # the score of even odds is drawn to its default, as if by so many lessons
 _OWN_WEIGHT_HALF = 60  # a user's calibration counts as much as the site's from this many lessons; a judgement
 _MAX_KEPT_SCORES = 100  # quantiles of the spam's scores
@@ -32,8 +31,14 @@ _MAX_KEPT_SCORES = 100  # quantiles of the spam's scores
 _START_SHARE, _SPREADS, _CONSTANT = 0.6, 2.5, 0.07
 _FOR_FEW_HAM = 2.3  # divided by the root of the ham lessons
 _FOR_LOPSIDED = 0.22  # times the logarithm of spam lessons over ham lessons
+# Whatever that gives, the balanced cut-off is never below any of these three.
 _LOWEST_CUTOFF = 0.27  # good mail from strangers scores near zero, however low the user's own ham does
-_LEVEL_SHIFTS: dict[Level, float] = {"cautious": 0.3, "balanced": 0.0, "bold": -0.15}
+_LEAST_SPREADS = 3.3  # above the tail's start, where the tail leaves 1 held-out ham in 270
+_LEAST_ABOVE_EVEN = 0.35  # which makes 92% likely to be spam
+# A ledger with more than _AMPLE lessons of each class catches most spam anyway, so it spends some of its gain
+# on safety: this much times the logarithm of the excess, and at most this much.
+_AMPLE, _FOR_AMPLE = 150, 0.12
+_LEVEL_SHIFTS: dict[Level, float] = {"cautious": 0.33, "balanced": 0.0, "bold": -0.15}
 _HAM_CUTOFF_SHARE = 0.45  # the ham cut-off lies this far on from the ham's 95th percentile to even odds
 
 
@@ -78,15 +83,17 @@ def own_ham_share(site_ham: int, own_ham: int) -> float:
 def layer_lean(site: tuple[int, int], own: tuple[int, int]) -> float:
     """Return the `lean` for a user, from the spam and ham lessons of the site and of the layer.
 
-    The user's spam counts only as far as the layer stands on its own, like the margin that it gives.
+    A few spam reports hardly move the margin of other mail (see `margin.discount`), so they hardly count
+    here. They count as they grow many, or as the layer comes to stand on its own.
     """
-    return lean(site[0] + own[0] * own_ham_share(site[1], own[1]), site[1] + own[1])
+    weight = max(own_ham_share(site[1], own[1]), own[0] / (own[0] + _OWN_WEIGHT_HALF))
+    return lean(site[0] + own[0] * weight, site[1] + own[1])
 
 
 def calibrated(spam: Sequence[float], ham: Sequence[float], safety: float) -> Calibration:
     """Sum up held-out scores. There must be at least `MIN_LESSONS` of ham; a user may have taught no spam."""
     spam, ham = sorted(spam), sorted(ham)
-    in_tail = len(ham) // _TAIL_SHARE
+    in_tail = len(ham) // TAIL_SHARE
     start = ham[-in_tail - 1]
     excess = sum(ham[-in_tail:]) - in_tail * start
     step = max(1.0, len(spam) / _MAX_KEPT_SCORES)
@@ -94,7 +101,7 @@ def calibrated(spam: Sequence[float], ham: Sequence[float], safety: float) -> Ca
         spam=len(spam),
         ham=len(ham),
         tail_start=start,
-        tail_spread=(excess + _USUAL_SPREAD * _USUAL_SPREAD_WEIGHT) / (in_tail + _USUAL_SPREAD_WEIGHT),
+        tail_spread=(excess + _USUAL_SPREAD * USUAL_SPREAD_WEIGHT) / (in_tail + USUAL_SPREAD_WEIGHT),
         ham_95=quantile(ham, 0.95),
         even=_even_odds(spam, ham) if spam else Calibration().even,
         safety=safety,
@@ -105,14 +112,6 @@ def calibrated(spam: Sequence[float], ham: Sequence[float], safety: float) -> Ca
 def quantile(ordered: Sequence[float], share: float) -> float:
     at, rest = divmod(share * (len(ordered) - 1), 1)
     return ordered[int(at)] * (1 - rest) + ordered[min(int(at) + 1, len(ordered) - 1)] * rest
-
-
-class Share(NamedTuple):
-    """An estimate of a share, from 0 to 1, and the range in which it probably lies."""
-
-    likely: float
-    low: float
-    high: float
 
 
 class Scale(NamedTuple):
@@ -129,38 +128,23 @@ class Scale(NamedTuple):
         return self.lean - self.calibration.even
 
     def spam_cutoff(self, level: Level) -> float:
-        """Return the log-odds from which a message is spam. They are never below even."""
+        """Return the log-odds from which a message is spam."""
         return SLOPE * (self._spam_score(level) - self.calibration.even)
 
     def ham_cutoff(self) -> float:
         """Return the log-odds up to which a message is ham. They are never above even."""
         return min(0.0, SLOPE * (1 - _HAM_CUTOFF_SHARE) * (self.calibration.ham_95 - self.calibration.even))
 
-    def spam_above(self, log_odds: float) -> Share:
-        """Estimate the share of new spam that reaches these log-odds."""
-        scores = self.calibration.spam_scores
-        return _between(
-            1 - bisect_left(scores, self._score(log_odds)) / max(1, len(scores)), self.calibration.spam
-        )
-
-    def ham_above(self, log_odds: float) -> Share:
-        """Estimate the share of new ham that reaches these log-odds."""
-        found = self.calibration
-        spreads = (self._score(log_odds) - found.tail_start) / found.tail_spread
-        if spreads < 0:
-            return Share(0.5, 1 / _TAIL_SHARE, 1.0)
-        error = _STANDARD_ERRORS / math.sqrt(found.ham // _TAIL_SHARE + _USUAL_SPREAD_WEIGHT)
-        likely, low, high = (math.exp(-spreads * math.exp(e)) / _TAIL_SHARE for e in (0, error, -error))
-        return Share(likely, low / _HAM_DRIFT, min(1.0, high * _HAM_DRIFT))
-
-    def _score(self, log_odds: float) -> float:
-        return log_odds / SLOPE + self.calibration.even
-
     def _spam_score(self, level: Level) -> float:
         found, ham = self.calibration, max(self.ham, MIN_LESSONS)
         score = _START_SHARE * found.tail_start + _SPREADS * found.tail_spread + _CONSTANT + found.safety
         score += _FOR_FEW_HAM / math.sqrt(ham) + _FOR_LOPSIDED * math.log(max(self.spam, ham) / ham)
-        return max(max(score, _LOWEST_CUTOFF) + _LEVEL_SHIFTS[level], found.even)
+        shift = _LEVEL_SHIFTS[level]
+        if found.ham:
+            score = max(score, found.tail_start + _LEAST_SPREADS * found.tail_spread)
+            if level != "cautious":  # which has more than this in hand already
+                score += _FOR_AMPLE * min(1.0, math.log(max(min(self.spam, ham), _AMPLE) / _AMPLE))
+        return max(score, _LOWEST_CUTOFF, found.even + _LEAST_ABOVE_EVEN) + shift
 
 
 class Calibrated(Protocol):
@@ -201,22 +185,6 @@ def scale_of(site: Calibrated, personal: Calibrated | None) -> Scale:
         spam_scores=spam_source.spam_scores,
     )
     return scale._replace(calibration=both)
-
-
-_STANDARD_ERRORS = 1.96  # for a range that holds in 95 of 100 cases, were new mail like the old
-# New mail differs from the old, so the ranges are wider than chance alone makes them: by this factor for
-# the ham lost, and by this share for the spam junked. Both were set by comparing forecasts with outcomes.
-_HAM_DRIFT, _SPAM_DRIFT = 2.0, 0.1
-
-
-def _between(share: float, lessons: int) -> Share:
-    """Give a share of so many lessons the range of Wilson's interval, widened for drift."""
-    if not lessons:
-        return Share(share, 0.0, 1.0)
-    z = _STANDARD_ERRORS
-    middle = (share + z * z / (2 * lessons)) / (1 + z * z / lessons)
-    half = z * math.sqrt(share * (1 - share) / lessons + (z / (2 * lessons)) ** 2) / (1 + z * z / lessons)
-    return Share(share, max(0.0, middle - half - _SPAM_DRIFT), min(1.0, middle + half + _SPAM_DRIFT))
 
 
 def _even_odds(spam: Sequence[float], ham: Sequence[float]) -> float:

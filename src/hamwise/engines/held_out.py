@@ -6,7 +6,7 @@ much ham. The constants were chosen on four corpora, with and without spam mixed
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from hamwise.engines import arow
@@ -28,6 +28,7 @@ _USUAL_SUSPECTS = 0.01  # the share of truly good mail that looks like spam to t
 _MOST_SUSPECTS = 0.1  # of a class
 _HAM_SPREADS = 2.0  # a suspect ham is this many standard deviations above the usual ham,
 _SPAM_QUANTILE = 0.1  # and above this share of the spam
+_ONE_SENDERS_SHARE = 0.01  # of a class is the most that is scored of one address, or a feed is the whole tail
 _REGULAR_SENDER = 3  # an address with so many lessons under one label is not filed there by accident
 # Good mail that is left out by mistake teaches nothing, so its like scores higher. The spam cut-off makes up
 # for that by this much. The more are left out, the likelier that they are spam, and the less is added.
@@ -42,7 +43,7 @@ class Case(NamedTuple):
     address: str
     is_stated: bool  # it counts even if it is a suspect
     is_confirmed: bool = False  # it has been a suspect, and a person has settled it
-    site_margin: float | None = 0.0  # for a user's lesson. None if the site has the message too
+    site_margin: float | None = 0.0  # for a user's lesson. None if the lesson is not to be scored
 
 
 class Findings(NamedTuple):
@@ -66,7 +67,7 @@ def examine(
     spam = sum(case.example.sign > 0 for case in cases)
     if len(cases) - spam < MIN_LESSONS or spam + site_lessons[0] < MIN_LESSONS:
         return Findings(Calibration(), {}, set())
-    folds = _folds(cases)
+    folds, cases = _folds(cases), list(_thinned(cases))
     set_aside: set[str] = set()
     for round_number in range(1, _MOST_ROUNDS + 1):
         scored = [
@@ -81,6 +82,17 @@ def examine(
             break
         set_aside = found
     return Findings(_calibration(scored, found), {case.example.id: score for case, score in suspects}, found)
+
+
+def _thinned(cases: Sequence[Case]) -> Iterator[Case]:
+    """Mark the lessons of a prolific sender, past its share, as not to be scored. They are still taught."""
+    sizes = Counter(case.example.sign for case in cases)
+    seen: Counter[tuple[str, float]] = Counter()
+    for case in cases:
+        sign = case.example.sign
+        seen[case.address, sign] += bool(case.address)
+        is_surplus = seen[case.address, sign] > max(_REGULAR_SENDER, _ONE_SENDERS_SHARE * sizes[sign])
+        yield case._replace(site_margin=None) if is_surplus else case
 
 
 def _folds(cases: Sequence[Case]) -> dict[str, int]:

@@ -3,12 +3,11 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from statistics import NormalDist, fmean
+from statistics import fmean
 from typing import NamedTuple
 
 from hamwise.engines.chain import log_r0, probability
-
-_Z = NormalDist().inv_cdf(0.975)
+from hamwise.engines.forecast import STANDARD_ERRORS, wilson_interval
 
 
 class Estimate(NamedTuple):
@@ -51,7 +50,7 @@ def one_minus_roca_estimate(spam: Sequence[float], ham: Sequence[float]) -> Esti
     if not variance:
         # With no errors the variance is zero, which would claim certainty. Count the independent pairs.
         return _wilson(share, min(len(spam), len(ham)))
-    centre, reach = -log_r0(share), _Z * math.sqrt(variance) / (share * (1 - share))
+    centre, reach = -log_r0(share), STANDARD_ERRORS * math.sqrt(variance) / (share * (1 - share))
     return Estimate(share, probability(centre - reach), probability(centre + reach))
 
 
@@ -70,7 +69,4 @@ def _variance_of_mean(values: list[float]) -> float:
 
 def _wilson(share: float, trials: int) -> Estimate:
     """Return a share with Wilson's score interval."""
-    pull = _Z * _Z / trials
-    centre = (share + pull / 2) / (1 + pull)
-    reach = math.sqrt(pull * (share * (1 - share) + pull / 4)) / (1 + pull)
-    return Estimate(share, centre - reach if share else 0.0, centre + reach if share < 1 else 1.0)
+    return Estimate(share, *wilson_interval(share, trials))

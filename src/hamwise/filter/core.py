@@ -1,11 +1,14 @@
-"""The one object that every front end uses."""
+"""The one object that every front end uses.
+
+The code for teaching is imported by the methods that need it: a delivery starts a process, and only judges.
+"""
 
 import copy
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from typing import Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from hamwise.engines.calibration import MIN_LESSONS
 from hamwise.engines.chain import probability
@@ -14,15 +17,16 @@ from hamwise.filter import own_digest
 from hamwise.filter.correspondents.sparing import spare
 from hamwise.filter.judging import Judge
 from hamwise.filter.reading import Message, read
-from hamwise.filter.training import undoing
 from hamwise.filter.training.refit_policy import Refits
-from hamwise.filter.training.teaching import Teaching, checked_rank, lesson_of
 from hamwise.filter.user_names import Names
 from hamwise.settings import Settings, find_home, load_settings
-from hamwise.store import Database, Model, Transaction, audit, batches, changing, open_store
+from hamwise.store import Database, Model, Transaction, changing, open_store
 from hamwise.store.history import History
 from hamwise.text import Text
 from hamwise.values import ORIGINS, SITE, Batch, Change, Explanation, Label, Origin, Rank, Status, Verdict
+
+if TYPE_CHECKING:
+    from hamwise.filter.training.teaching import Teaching
 
 Item = TypeVar("Item")
 
@@ -158,6 +162,8 @@ class Filter:
             note: What the log shows for the batch.
             origin: The front end that is teaching. Programs leave this as it is.
         """
+        from hamwise.filter.training.teaching import lesson_of
+
         teaching = self._teaching(origin, note)
         digests: list[str] = []
         readings = own_digest.set_aside(self.store, ((read(raw), label) for raw, label in messages), digests)
@@ -195,6 +201,8 @@ class Filter:
         Args:
             batch: Its number, from `Change.batch` or the log.
         """
+        from hamwise.filter.training import undoing
+
         return self._refitted(undoing.undo(self.store, self.model, batch))
 
     def redo(self, batch: int) -> Change:
@@ -203,6 +211,8 @@ class Filter:
         Args:
             batch: The number that was given to `undo`.
         """
+        from hamwise.filter.training import undoing
+
         return self._refitted(undoing.redo(self.store, self.model, batch))
 
     def undo_all(self, batches: Iterable[int], *, redo: bool = False) -> Change:
@@ -212,10 +222,14 @@ class Filter:
             batches: Their numbers, in any order.
             redo: Take back their undo instead.
         """
+        from hamwise.filter.training import undoing
+
         return self._refitted(undoing.reverse_all(self.store, self.model, list(batches), again=redo))
 
     def rebuild(self) -> None:
         """Repair the counts, and fit the weights anew so that they do not depend on the order of teaching."""
+        from hamwise.store import audit
+
         audit.repair(self.store, self.model)
         with changing(self.store, self.model) as model:
             model.forget_turns()
@@ -229,6 +243,8 @@ class Filter:
             ids: Each message's `Verdict.id`.
             rank: Leave out the lessons of a lower rank than this.
         """
+        from hamwise.filter.training.teaching import checked_rank
+
         wanted = list(_several(ids))
         with self.store.reading() as transaction:
             return Model(transaction, self.model).lessons.labels(wanted, checked_rank(rank))
@@ -240,6 +256,8 @@ class Filter:
             limit: How many at most.
             before: Only those with a lower number, to get the next page.
         """
+        from hamwise.store import batches
+
         up_to = _LARGEST if before is None else min(max(before - 1, 0), _LARGEST)
         with self.store.reading() as transaction:
             return batches.listed(Model(transaction, self.model), min(max(limit, 0), _LARGEST), up_to)
@@ -272,7 +290,9 @@ class Filter:
         self._last_site[0] = site
         return Judge(site, personal, self.settings, engine, lists_of=self.user)
 
-    def _teaching(self, origin: Origin, note: str) -> Teaching:
+    def _teaching(self, origin: Origin, note: str) -> "Teaching":
+        from hamwise.filter.training.teaching import Teaching
+
         if origin not in ORIGINS:
             raise InputError(f"The origin is one of {', '.join(ORIGINS)}, not {origin!r:.40}.")
         return Teaching(self.store, self.model, self.settings, origin, note)

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from hamwise.engines import cutoffs
-from hamwise.engines.calibration import MIN_LESSONS, Scale, Share, scale_of
+from hamwise.engines.calibration import MIN_LESSONS, Calibration, scale_of
 from hamwise.engines.chain import log_r0, probability
+from hamwise.engines.forecast import Share, ham_above, spam_above
 from hamwise.errors import InputError
 from hamwise.filter.core import Filter
 from hamwise.filter.judging import level_of
@@ -67,10 +68,10 @@ def outlook(spam_filter: Filter) -> Outlook:
     pairs = {name: cutoffs.of_level(scale, name) for name in LEVELS}
     found, forecasts = scale.calibration, []
     if found.spam and settings.engine == "tuned":
-        forecasts = [_forecast(name, pair, scale, settings.prior) for name, pair in pairs.items()]
+        forecasts = [_forecast(name, pair, found, settings.prior) for name, pair in pairs.items()]
         if not level:
             pair = cutoffs.fixed(scale.spam, scale.ham, settings)
-            forecasts.append(_forecast("fixed", pair, scale, settings.prior))
+            forecasts.append(_forecast("fixed", pair, found, settings.prior))
     name = level if level and settings.engine == "tuned" else "fixed"
     return Outlook(name, scale.spam, scale.ham, found.spam, found.ham, forecasts, doubted)
 
@@ -106,8 +107,8 @@ def set_level(spam_filter: Filter, level: Level | None) -> None:
         model.set_level(level or "")
 
 
-def _forecast(level: str, pair: cutoffs.Cutoffs, scale: Scale, prior: float) -> Forecast:
+def _forecast(level: str, pair: cutoffs.Cutoffs, found: Calibration, prior: float) -> Forecast:
     ham, spam = (cutoff + log_r0(prior) for cutoff in pair)
-    junked, lost = scale.spam_above(spam), scale.ham_above(spam)
-    unsure = scale.spam_above(ham).likely - junked.likely, scale.ham_above(ham).likely - lost.likely
+    junked, lost = spam_above(found, spam), ham_above(found, spam)
+    unsure = spam_above(found, ham).likely - junked.likely, ham_above(found, ham).likely - lost.likely
     return Forecast(level, probability(pair.spam), junked, lost, *unsure)

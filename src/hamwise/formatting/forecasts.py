@@ -1,6 +1,6 @@
 """Forecasts of the levels in words and as JSON, the same for the terminal and the pages."""
 
-from hamwise.engines.calibration import Share
+from hamwise.engines.forecast import Share
 from hamwise.filter.levels import Forecast, Outlook
 
 _RAREST = 10_000  # a loss is never promised to be rarer than one in so many
@@ -38,10 +38,10 @@ def expectation(outlook: Outlook) -> str:
     if not outlook.is_trained:
         return f"Nothing is junked yet; {step}."
     if not (forecast := outlook.in_force):
-        return f"There is no forecast for these lessons and settings; {step}."
+        return f"There is no forecast yet, but `hamwise tune` makes one or says why not; {step}."
     return (
         f"Expect about {forecast.spam_junked.likely:.0%} of spam to be junked, "
-        f"and {ham_lost(forecast.ham_lost)} good messages; {step}."
+        f"and {ham_lost(forecast.ham_lost)} good messages with it; {step}."
     )
 
 

@@ -7,7 +7,7 @@ from support.programs import eventually
 from hamwise.cli.bogofilter import main
 from hamwise.errors import StoreError
 from hamwise.filter import Filter, read
-from hamwise.filter.training import refit_policy, refit_process
+from hamwise.filter.training import refit_process, refitting
 from hamwise.store import Model, refit_claim
 
 SPAM, HAM = mail.clear_spam(), mail.clear_ham()
@@ -40,7 +40,7 @@ def test_an_undo_flag_forgets_only_a_lesson_with_its_label(bogofilter, trained):
 
 def test_a_correction_holds_at_once_without_a_refit(bogofilter, home, trained, monkeypatch):
     trained.learn(SPAM, "spam")
-    monkeypatch.setattr(refit_policy, "refit", lambda *_: pytest.fail("it refitted"))
+    monkeypatch.setattr(refitting, "refit", lambda *_: pytest.fail("it refitted"))
     assert main(["-Sn", "-d", str(home), "-I", str(bogofilter.folder / "spam")]) == 0
     assert trained.classify(SPAM).label == "ham"
     assert not trained.status().needs_rebuild

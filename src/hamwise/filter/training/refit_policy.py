@@ -13,15 +13,14 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from hamwise.errors import StoreError
-from hamwise.filter.training.refitting import HeadStart, refit
-from hamwise.filter.training.teaching import Teaching
-from hamwise.filter.training.undoing import erase_expired
 from hamwise.settings import Settings
 from hamwise.store import Database, Model
 from hamwise.store.refit_claim import RefitClaim
 from hamwise.values import Change
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # every filter has a policy, but one that only judges is spared these imports
+    from hamwise.filter.training.refitting import HeadStart
+    from hamwise.filter.training.teaching import Teaching
     from hamwise.filter.training.upkeep import Upkeep
 
 _QUICK_LESSONS = 200  # a model of this size is refitted in about the time that a few calls take
@@ -59,7 +58,7 @@ class Refits:
         self.close()
         self.after_change(name, Change(), tick)
 
-    def after_teaching(self, name: str, teaching: Teaching, tick: Callable[[], object]) -> None:
+    def after_teaching(self, name: str, teaching: "Teaching", tick: Callable[[], object]) -> None:
         """Like `after_change`, but a lesson that is in force already does not depend on the refit.
 
         So a failure is not that lesson's, and a refit that is under way will take it in.
@@ -75,11 +74,14 @@ class Refits:
         name: str,
         change: Change,
         tick: Callable[[], object],
-        head_start: HeadStart | None = None,
+        head_start: "HeadStart | None" = None,
         *,
         unless_under_way: bool = False,
     ) -> None:
         """Erase what has expired, and see to the model's refit if one is due."""
+        from hamwise.filter.training.refitting import refit
+        from hamwise.filter.training.undoing import erase_expired
+
         erase_expired(self._store, self._settings.undo_days)
         with self._store.reading() as transaction:
             model = Model(transaction, name)
