@@ -9,14 +9,16 @@ from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
 
-from corpus import CORPORA, corpora_folder, heading, load, row
+from corpus import corpora_folder, heading, load, row
 
-from hamwise.engines import arow, tuned
+from hamwise.engines import arow, margin
 from hamwise.evaluation import one_minus_roca
 from hamwise.evaluation.replay import replay
 from hamwise.filter.reading import read
 from hamwise.settings import Settings
 from hamwise.values import Label, Reading, TokenGroups, every_token
+
+CORPORA = ("spamassassin", "modern", "enron1")
 
 
 class Variant(NamedTuple):
@@ -34,16 +36,18 @@ def without(*marks: str) -> Variant:
 VARIANTS = {
     "Nothing: the defaults": Variant(),
     "Rehearsal": Variant(patch.object(arow, "REHEARSALS", 0)),
-    "Three groups, scaled apart": Variant(
+    "Groups that are scaled apart": Variant(
         patch.object(arow, "SHARES", (0, 1, 0)), lambda groups: ((), tuple(every_token(groups)), ())
     ),
     "Each group must hold alone": Variant(patch.object(arow, "SOLO_TOKENS", math.inf)),
     "Random halves must hold": Variant(patch.object(arow, "HALVES", 0)),
     "A correction must hold without its header": Variant(patch.object(arow, "LEAST_HEADER_TOKENS", math.inf)),
-    "Balance of the first lessons": Variant(patch.object(tuned, "BALANCE", 0)),
-    "Bound on the body's say for ham": Variant(patch.object(tuned, "BODY_ALLOWANCE", math.inf)),
+    "A further goal for spam than for ham": Variant(patch.multiple(arow, SPAM_GOAL=1, HAM_GOAL=1)),
+    "The limit on any one clue": Variant(patch.object(margin, "STRONGEST_CLUE", math.inf)),
+    "The limit on good words": Variant(patch.object(margin, "GOOD_WORDS_ALLOWANCE", math.inf)),
+    "Tokens for the build": without("build:"),
     "Tokens for the route": without("received:"),
-    "Tokens for the order of header groups": without("order:"),
+    "Tokens for the order of header fields": without("order:"),
     "Tokens for the shapes of identifiers": without(":shape:"),
     "Tokens for punctuation": without("mark:"),
     "Tokens for HTML and links": without("html:", "link:", "image:", "anchor:"),
@@ -61,7 +65,7 @@ def errors(folder: Path, name: str) -> list[str]:
         mail = [(m._replace(groups=variant.tokens(m.groups)), label) for m, label in lessons(folder / corpus)]
         scores: dict[Label, list[float]] = {"spam": [], "ham": []}
         with variant.engine:
-            for [verdict], (_, label) in zip(replay(mail, Settings(), ["tuned"]), mail, strict=True):
+            for ([verdict], _), (_, label) in zip(replay(mail, Settings(), ["tuned"]), mail, strict=True):
                 scores[label].append(verdict.log_odds)
         found.append(f"{100 * one_minus_roca(scores['spam'], scores['ham']):#.3g}")
     return found
