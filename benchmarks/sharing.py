@@ -9,6 +9,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
+from itertools import islice
 from pathlib import Path
 
 from corpus import HAMWISE, heading, load, row
@@ -18,7 +19,7 @@ import hamwise
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from support import dovecot, postfix
-from support.programs import free_port
+from support.programs import eventually, free_port
 from support.service import open_folder, snippet, started
 
 REPORTS, JUNKED_BY_MISTAKE, JUDGED = 30, 100, 80
@@ -48,7 +49,7 @@ def mail_server(home: Path) -> Iterator[tuple[postfix.Postfix, dovecot.Dovecot]]
 
 
 def honest(home: Path, spam: list[bytes], ham: list[bytes]) -> list[object]:
-    """One user drags the next spam that reaches the inbox to Junk. Then all get the same new mail."""
+    """One user drags the spam that has reached the inbox to Junk. Then all get the same new mail."""
     with mail_server(home) as (smtp, mailboxes):
 
         def junked(messages: list[bytes], user: str) -> int:
@@ -58,17 +59,20 @@ def honest(home: Path, spam: list[bytes], ham: list[bytes]) -> list[object]:
             mailboxes.awaited(user, had + len(messages))
             return len(mailboxes.messages(user, "Junk")) - junk
 
-        reporter, judged, arriving = "reporter@example.org", spam[-JUDGED:], iter(spam[:-JUDGED])
+        reporter, other, arriving = "reporter@example.org", "other@example.org", iter(spam)
+        while missing := REPORTS - len(mailboxes.messages(reporter)):
+            junked([next(arriving) for _ in range(missing)], reporter)
+        judged = list(islice(arriving, JUDGED))
         before = junked(judged, "before@example.org")
-        reported = 0
-        for raw in arriving:
-            if reported < REPORTS and not junked([raw], reporter):
-                mailboxes.move_all(reporter, "INBOX", "Junk")
-                reported += 1
-        own, other = (junked(judged, user) for user in (reporter, "other@example.org"))
-        lost = junked(ham, "other@example.org")
-    share = f"{(other - before) / (own - before):.0%}" if own > before else "no gain"
-    return [reported, before, own, other, share, f"{lost} of {len(ham)}"]
+        mailboxes.move_all(reporter, "INBOX", "Junk")
+        with hamwise.open(home) as site:
+            eventually(
+                lambda: not (site.status().needs_rebuild or site.for_user(reporter).status().needs_rebuild)
+            )
+        own, others = junked(judged, reporter), junked(judged, other)
+        lost = [f"{junked(ham, user)} of {len(ham)}" for user in (reporter, other)]
+    share = f"{(others - before) / (own - before):.0%}" if own > before else "no gain"
+    return [f"{before} of {len(judged)}", own, others, share, *lost]
 
 
 def careless(home: Path, junk: list[bytes], ham: list[bytes], **users: object) -> list[object]:
@@ -113,8 +117,8 @@ def main() -> None:
     for name, (site_ham, site_spam, used) in sites.items():
         with trained(site_ham, site_spam) as home, tempfile.TemporaryFile("w") as logs, redirect_stdout(logs):
             rows.append([name, *honest(home, spam[used:], unseen)])
-    columns = (f"Of {JUDGED} spam, junked before", "For the reporter", "For another user")
-    heading("The site was taught", "Reports", *columns, "Share of the gain", "Their ham junked")
+    columns = ("New spam junked before", f"After {REPORTS} reports, for the reporter", "For another user")
+    heading("The site was taught", *columns, "Share of the gain", "Ham junked, reporter", "Other")
     for cells in rows:
         row(*cells)
 
