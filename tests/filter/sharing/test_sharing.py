@@ -167,6 +167,15 @@ def test_a_user_who_junks_good_mail_shares_nothing_not_even_what_the_site_could_
     assert (shared(site), scores(site)) == ({}, before)
 
 
+def test_spam_is_held_back_while_the_site_has_no_ham_with_such_a_header(site, ann):
+    fields = b"".join(b"X-Of-Today-%c: 1\n" % letter for letter in b"ABCDEFGHIJKLMNOP")
+    report(ann, fields + campaign(1))
+    assert shared(site) == {}
+    site.learn(fields + mail.clear_ham(), "ham")
+    report(ann, fields + campaign(2))
+    assert shared(site) == ids("spam", campaign(2))
+
+
 def test_spam_that_users_rescue_stays_spam_for_the_others_until_three_agree(site):
     for name in ("ann", "bob", "cat"):
         assert shared(site) == {}

@@ -177,10 +177,7 @@ class _Step:
         checked = {}
         for report in some:
             if lesson := layer.lessons.get(report.id):
-                lessons = site.spam_lessons, site.ham_lessons
-                doubt = rules.doubt_of(
-                    lesson, self._margin(lesson), lessons, is_wanted=report.sender in wanted
-                )
+                doubt = rules.doubt_of(lesson, self._margin(lesson), site, is_wanted=report.sender in wanted)
                 checked[report.id] = report._replace(doubt=doubt)
         return checked, len(some) == len(unchecked)
 

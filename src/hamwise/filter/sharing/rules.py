@@ -4,8 +4,8 @@ There are three stages. `doubt_of` notes once what the site makes of a new repor
 user alone, and bounds what a careless or hostile one can do. `accepted` looks at all that is known of one
 sender, so that nobody's wanted mail is shared as spam.
 
-What this cannot do: a site that has no ham like the mail in question cannot tell a false report from a true
-one. Only the daily bound and the administrator protect it then.
+What this cannot do: a site with only a few dozen ham can hardly tell a false report from a true one. And on
+a site whose ham is all from another time, true reports with short headers get through, and junk good mail.
 """
 
 import math
@@ -14,8 +14,9 @@ from collections.abc import Collection
 from itertools import accumulate
 
 from hamwise.engines.calibration import MIN_LESSONS
+from hamwise.engines.interface import Evidence
 from hamwise.store.reports import Doubt, Report
-from hamwise.values import Lesson
+from hamwise.values import Lesson, every_token
 
 # The users who must give a sender the same label before that outweighs the site's doubt. A judgement: on a
 # large site two careless users soon coincide.
@@ -28,6 +29,11 @@ _CLEAR_SPAM = 0.5  # a newsletter with this margin is about to be junked anyway;
 # A report is not trusted if, among so many before and after it, more than this share are disputed, and this
 # many more. Good mail was disputed nine times in ten, and spam under one in five.
 _NEIGHBOURS, _DISPUTED_SHARE, _DISPUTED_SLACK = 25, 0.4, 2
+# A site whose ham is from another time or place would learn from any report that today's mail is spam. A
+# message is foreign to it if its ham knows less than this share of the order of the message's fields: for
+# `modern` spam, the median share was 0.35 on a site of 2003, and 0.71 on one of `modern`. Short headers
+# are too alike to tell by.
+_FAMILIAR_SHARE, _LEAST_FIELDS = 0.45, 12
 
 _LIST_FIELDS = (">list-unsubscribe", ">list-id")  # as the tokens for the order of the fields end
 _DAY = 86_400
@@ -38,19 +44,23 @@ def is_candidate(label: str, rank: str) -> bool:
     return rank == "stated" or (label, rank) == ("ham", "filed")
 
 
-def doubt_of(lesson: Lesson, margin: float, site_lessons: tuple[int, int], *, is_wanted: bool) -> Doubt:
-    """Say what speaks against a user's lesson, given the site's margin for it and its spam and ham lessons.
+def doubt_of(lesson: Lesson, margin: float, site: Evidence, *, is_wanted: bool) -> Doubt:
+    """Say what speaks against a user's lesson, given the site's margin and counts for its tokens.
 
     `is_wanted` says that somebody has learned ham from its sender. The answer is `disputed` if the site
-    knows better, `newsletter` if others may want the message, and `early` if the site cannot tell yet.
+    knows better or has no ham to weigh against it, `newsletter` if others may want the message, and `early`
+    if the site has too little spam to tell.
     """
-    spam, ham = site_lessons
-    can_tell = min(spam, ham) >= MIN_LESSONS
+    can_tell = min(site.spam_lessons, site.ham_lessons) >= MIN_LESSONS
     if lesson.label == "ham":
         return "disputed" if can_tell and margin > _CLEAR_SPAM else "none"
-    if is_wanted or (can_tell and margin < _TYPICAL_HAM + _FOR_FEW_HAM / math.sqrt(ham)):
+    order = [token for token in every_token(lesson.groups) if token.startswith("order:")]
+    familiar = sum(site.tokens.ham[token] > 0 for token in order)
+    is_foreign = len(order) >= _LEAST_FIELDS and familiar < _FAMILIAR_SHARE * len(order)
+    is_like_ham = can_tell and margin < _TYPICAL_HAM + _FOR_FEW_HAM / math.sqrt(site.ham_lessons)
+    if is_wanted or is_foreign or is_like_ham:
         return "disputed"
-    if margin < _CLEAR_SPAM and any(token.endswith(_LIST_FIELDS) for token in lesson.groups[2]):
+    if margin < _CLEAR_SPAM and any(token.endswith(_LIST_FIELDS) for token in order):
         return "newsletter"
     return "none" if can_tell else "early"
 
