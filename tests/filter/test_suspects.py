@@ -2,7 +2,7 @@ import pytest
 from support.made_up_mail import lessons, made_up, share, unseen
 
 import hamwise
-from hamwise.filter import suspects
+from hamwise.filter import levels, suspects
 
 RIGHT = lessons("ham", 200) + lessons("spam", 40)
 IN_THE_INBOX = [(made_up("spam", number, 0.45), "ham") for number in range(500, 510)]
@@ -80,3 +80,14 @@ def test_nothing_is_a_suspect_where_the_classes_cannot_be_told_apart():
     spam_filter = hamwise.in_memory()
     spam_filter.learn_all(lessons("ham", 100) + lessons("ham", 30, 200, "spam"), rank="filed")
     assert suspects.listed(spam_filter) == []
+
+
+def test_a_suspect_that_max_lessons_pushes_out_is_a_suspect_no_more():
+    spam_filter = hamwise.in_memory(settings={"max_lessons": len(RIGHT + IN_THE_INBOX)})
+    spam_filter.learn_all(IN_THE_INBOX + RIGHT, rank="filed")
+    oldest, _ = IN_THE_INBOX[0]
+    assert oldest.id in {suspect.id for suspect in suspects.listed(spam_filter)}
+    assert spam_filter.learn(made_up("ham", 900), "ham").forgotten == 1
+    assert levels.outlook(spam_filter).suspects == len(suspects.listed(spam_filter))
+    spam_filter.learn(oldest, "spam")
+    assert oldest.id not in {suspect.id for suspect in suspects.listed(spam_filter)}

@@ -9,7 +9,7 @@ from hamwise.store.database import Database, Transaction
 from hamwise.store.model import Model
 from hamwise.store.schema import LEDGER
 
-__all__ = ["STORE_FILE", "Database", "Model", "Transaction", "changing", "open_store"]
+__all__ = ["STORE_FILE", "Database", "Model", "Transaction", "changing", "is_locked", "open_store"]
 
 STORE_FILE = "hamwise.db"
 
@@ -37,3 +37,9 @@ def changing(store: Database, name: str) -> Iterator[Model]:
         model = Model(transaction, name)
         yield model
         model.save()
+
+
+def is_locked(store: Database, name: str) -> bool:
+    """Say whether a change to this model would have to wait now, while other models can be changed."""
+    with store.reading() as transaction:
+        return transaction.is_locked(name)

@@ -61,6 +61,9 @@ class Transaction(Protocol):
     def lock(self, name: str) -> None:
         """In a writing transaction, wait for one more named lock, and hold it until the transaction ends."""
 
+    def is_locked(self, name: str) -> bool:
+        """Say, without waiting, whether a writer has this lock while others can still be had."""
+
 
 class Database(Protocol):
     """A source of transactions. It connects on first use, is thread-safe, and raises only `StoreError`."""

@@ -1,6 +1,6 @@
 """One model as one transaction sees it: a unit of work that keeps lessons, counts and totals in step."""
 
-from hamwise.store import model_row
+from hamwise.store import model_row, suspects
 from hamwise.store.database import Transaction
 from hamwise.store.histogram import HistogramTable
 from hamwise.store.lessons import COLUMNS, PLACEHOLDERS, Lessons, to_row
@@ -89,6 +89,8 @@ class Model:
             self.sql.rows("DELETE FROM lessons WHERE model = ? AND id = ?", row.id, old.id)
             self.tokens.count(old, -1)
             totals[old.label] -= 1
+            if not new:
+                suspects.remove(self.sql, row.id, old.id)
         if new:
             statement = f"INSERT INTO lessons (model, seq, {COLUMNS}) VALUES (?, ?, {PLACEHOLDERS})"
             self.sql.rows(statement, row.id, row.seq + 1, *to_row(new))

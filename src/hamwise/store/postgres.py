@@ -126,8 +126,12 @@ class _Connection:
         return float(self.rows("SELECT extract(epoch FROM clock_timestamp())")[0][0])
 
     def lock(self, name: str) -> None:
-        key = int.from_bytes(hashlib.sha256(f"hamwise {name}".encode()).digest()[:8], signed=True)
-        self.rows("SELECT pg_advisory_xact_lock(CAST(? AS BIGINT))", key)
+        self.rows("SELECT pg_advisory_xact_lock(CAST(? AS BIGINT))", _lock_key(name))
+
+    def is_locked(self, name: str) -> bool:
+        return not self.rows("SELECT pg_try_advisory_xact_lock_shared(CAST(? AS BIGINT))", _lock_key(name))[
+            0
+        ][0]
 
 
 class PostgreSQL:
@@ -237,6 +241,10 @@ class PostgreSQL:
             )
         [(version,)] = (tables and connection.rows(_VERSION, self._schema.name)) or [(0,)]
         return self._schema.due(version, self.name, read_only=self._read_only)
+
+
+def _lock_key(name: str) -> int:
+    return int.from_bytes(hashlib.sha256(f"hamwise {name}".encode()).digest()[:8], signed=True)
 
 
 def _parsed(url: str) -> dict[str, Any]:

@@ -84,6 +84,10 @@ class Connection:
     def lock(self, name: str) -> None:
         """Do nothing, as a writer has locked the whole file already."""
 
+    def is_locked(self, name: str) -> bool:
+        """Say no, as the one lock is that of the whole file."""
+        return False
+
 
 class SQLite:
     """A `Database` in the file at `path`, which is created or upgraded to `schema` on first use.

@@ -175,3 +175,22 @@ def test_a_claim_holds_on_a_host_whose_clock_is_off(postgres, tmp_path, monkeypa
             ahead = time.time() + 10
             monkeypatch.setattr(time, "time", lambda: ahead)
             assert not RefitClaim("").take(transaction)
+
+
+def test_a_locked_layer_holds_up_no_lesson_or_refit_of_another_user(postgres, tmp_path):
+    home = postgres.new_home(tmp_path / "home")
+    with hamwise.open(home) as spam_filter, ThreadPoolExecutor(1) as pool:
+        ann, bob = map(spam_filter.for_user, ("ann", "bob"))
+        for user in (ann, bob):
+            user.learn(clear_spam(), "spam")
+        with spam_filter.store.writing("ann") as transaction:
+            transaction.rows("UPDATE batches SET time = 0")
+        with spam_filter.store.writing("ann"):
+            assert pool.submit(bob.learn, clear_ham(), "ham").result(timeout=30).learned == 1
+        for name in ("ann", "bob"):
+            with changing(spam_filter.store, name) as model:
+                model.require_refit()
+        with spam_filter.store.writing("ann"):
+            spam_filter.refit_in_background()
+            eventually(lambda: not bob.status().needs_rebuild)
+        eventually(lambda: not (ann.status().needs_rebuild or ann.log()))

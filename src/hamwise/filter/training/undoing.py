@@ -7,7 +7,7 @@ from collections.abc import Callable
 from hamwise.errors import InputError
 from hamwise.filter.training.refitting import GAP_SECONDS
 from hamwise.filter.training.teaching import GROUP_LESSONS
-from hamwise.store import Database, Model, batches, changing
+from hamwise.store import Database, Model, batches, changing, is_locked
 from hamwise.store.batches import Effect
 from hamwise.values import Change
 
@@ -33,11 +33,14 @@ def reverse_all(store: Database, name: str, numbers: list[int], *, again: bool =
 
 
 def erase_expired(store: Database, days: int) -> None:
-    """Erase every model's batches that are older than `days`, and with them the tokens of forgotten mail."""
+    """Erase every model's batches that are older than `days`, and with them the tokens of forgotten mail.
+
+    A model that is locked is left for the next call, so that one user does not wait for another.
+    """
     with store.reading() as transaction:
         names = batches.models_with_expired(transaction, days)
     for name in names:
-        more = True
+        more = not is_locked(store, name)
         while more:
             with changing(store, name) as model:
                 more = batches.expire_by_age(model, days, _EXPIRE_AT_ONCE)

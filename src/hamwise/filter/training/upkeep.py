@@ -10,8 +10,9 @@ from hamwise.filter.sharing.reconcile import catch_up
 from hamwise.filter.training.refitting import refit
 from hamwise.filter.training.undoing import erase_expired
 from hamwise.settings import Settings
-from hamwise.store import Database, model_row
+from hamwise.store import Database, is_locked, model_row
 from hamwise.store.refit_claim import LAPSE_SECONDS, RefitClaim
+from hamwise.values import SITE
 
 _IDLE_SECONDS = 60.0  # between looks for work that another process has left
 _LONGEST_RETRY_SECONDS = 600.0  # the pause after a failure doubles up to this
@@ -54,7 +55,8 @@ class Upkeep:
         with self._surviving():
             erase_expired(self._store, self._settings.undo_days)
         with self._surviving():
-            catch_up(self._store, self._settings)
+            if not is_locked(self._store, SITE):
+                catch_up(self._store, self._settings)
         with self._surviving(), self._store.reading() as transaction:
             due = model_row.names_needing_refit(transaction)
         for name in due:
@@ -66,6 +68,9 @@ class Upkeep:
         return LAPSE_SECONDS / 3 if due else _IDLE_SECONDS
 
     def _refit_unless_busy(self, name: str) -> None:
+        """Leave a model that is locked, or that another refit has, for the next round."""
+        if is_locked(self._store, name):
+            return
         claim = RefitClaim(name)
         with self._store.writing(name) as transaction:
             if claim.is_busy(transaction):
