@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 from hamwise import Explanation, Filter, InputError, SettingsError, Text, in_memory
 from hamwise.engines.calibration import MIN_LESSONS
 from hamwise.errors import missing_extra
-from hamwise.values import Label
+from hamwise.values import Label, in_slices
 
 try:
     import numpy as np
@@ -111,7 +111,7 @@ class SpamClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """
         check_is_fitted(self)
         messages = self._messages(X)
-        parts = (messages[at : at + _JUDGED_AT_ONCE] for at in range(0, len(messages), _JUDGED_AT_ONCE))
+        parts = in_slices(messages, _JUDGED_AT_ONCE)
         for_spam = np.array(
             [verdict.log_odds for part in parts for verdict in self.filter_.classify_all(part)]
         )

@@ -26,6 +26,15 @@ def shell_quote(word: str) -> str:
     return '"' + escaped.replace('"', '""') + backslashes + '"'
 
 
+def command_line(home: str | None, user: str | None, words: str) -> str:
+    """Write a `hamwise` command for the user to run, with --home and --user if they are given."""
+    given = ["hamwise"]
+    for flag, value in (("--home", home), ("--user", user)):
+        if value:
+            given += [f"{flag}={value}"] if value.startswith("-") else [flag, value]
+    return " ".join([*map(shell_quote, given), words])
+
+
 def expand_paths(paths: Iterable[str]) -> list[str]:
     """Expand `~`, `*` and `?` in path arguments on Windows, whose shells leave that to the program."""
     if not WINDOWS:
@@ -38,6 +47,11 @@ def expand_paths(paths: Iterable[str]) -> list[str]:
         for path in paths
         for match in sorted(glob.glob(os.path.expanduser(path).replace("[", "[[]"))) or [path]
     ]
+
+
+def usable_cores() -> int:
+    """Count the cores that this process may run on. `os.process_cpu_count` needs Python 3.13."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def under_wine() -> bool:

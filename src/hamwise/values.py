@@ -1,12 +1,15 @@
-"""The values that the layers hand to each other. Read them by name: later releases may add fields.
+"""The values that the layers hand to each other. Read them by name: later releases may add attributes.
 
 They are named tuples, not dataclasses: mail delivery starts a process for each message, and
 importing `dataclasses` costs as much as starting Python.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
-from typing import Literal, NamedTuple, get_args
+from time import localtime, strftime
+from typing import Literal, NamedTuple, TypeVar, get_args
+
+Item = TypeVar("Item")
 
 Label = Literal["spam", "ham"]
 Outcome = Literal["spam", "ham", "unsure", "error"]
@@ -53,6 +56,21 @@ def printable(text: str) -> str:
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
+def counted(number: int, noun: str) -> str:
+    """Write a number with its noun, as in `1 message` and `1,200 messages`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def local_time(seconds: float) -> str:
+    """Write a time, given in seconds since 1970, as the local date, hour and minute."""
+    return strftime("%Y-%m-%d %H:%M", localtime(seconds))
+
+
+def in_slices(items: list[Item], size: int) -> Iterator[list[Item]]:
+    """Cut a list into slices of up to `size` items. `itertools.batched` needs Python 3.12."""
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
 class Reading(NamedTuple):
     """All that the filter keeps of a message once it has read it."""
 
@@ -86,9 +104,7 @@ class Lesson(NamedTuple):
     tokenizer_version: int
     groups: TokenGroups
     turn: int = 0  # its place among the lessons that were taught singly; 0 if it came in a large batch
-    earlier_turn: int | None = (
-        None  # if it was relabelled singly, the turn of its lesson under the other label
-    )
+    earlier_turn: int | None = None  # if it was relabelled singly, its turn under the other label
     confirmed: bool = False  # it was a suspect, and a person has settled it
 
 

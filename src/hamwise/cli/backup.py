@@ -10,9 +10,10 @@ from typing import IO
 
 from hamwise.admin.backup.exporting import export, replacing
 from hamwise.admin.backup.importing import Imported, import_
-from hamwise.cli.output import command, counted, inform, progress, report
+from hamwise.cli.output import command, inform, progress, report
 from hamwise.errors import UsageError
 from hamwise.filter import Filter
+from hamwise.values import counted
 
 
 def define_export(parser: argparse.ArgumentParser) -> None:

@@ -4,10 +4,11 @@ import argparse
 
 from hamwise.admin import correspondents
 from hamwise.cli.opening import opened
-from hamwise.cli.output import command, counted, inform, report, when
+from hamwise.cli.output import command, inform, report
 from hamwise.cli.parser import add_action
 from hamwise.errors import InputError
 from hamwise.filter.sender_lists.lists import entry_of
+from hamwise.values import counted, local_time
 
 
 def define_correspondents(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +24,7 @@ def _list(args: argparse.Namespace) -> None:
     with opened(args) as spam_filter:
         addresses, messages = correspondents.summary(spam_filter)
     for address, time in addresses.items():
-        report(args, {"address": address, "time": time}, f"{when(time)}  {address}")
+        report(args, {"address": address, "time": time}, f"{local_time(time)}  {address}")
     if not (addresses or messages):
         inform(f"No sent mail is recorded. `{command(args, 'train')}` reads a mailbox's Sent folder.")
     elif not args.json:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from decimal import Decimal
 
 from hamwise.cli import sources
-from hamwise.cli.output import counted, inform, report, tracked
+from hamwise.cli.output import inform, report, tracked
 from hamwise.errors import InputError, UsageError
 from hamwise.evaluation import wording
 from hamwise.evaluation.arrival import in_date_order
@@ -18,7 +18,7 @@ from hamwise.evaluation.trial import Case, Judged, judge_each
 from hamwise.mailboxes import Plan, Skipped
 from hamwise.settings import Settings, find_home, load_settings
 from hamwise.text import Text
-from hamwise.values import ENGINES
+from hamwise.values import ENGINES, counted
 
 _SUSPECTS_SHOWN = 5  # on a terminal; the report and --json have more
 _SUBJECT_SHOWN = 50

@@ -5,11 +5,12 @@ import os
 import re
 
 from hamwise.cli.opening import messages, opened
-from hamwise.cli.output import command, counted, inform, report, tracked, undo_hint, when
+from hamwise.cli.output import command, inform, report, tracked, undo_hint
 from hamwise.cli.parser import whole_number
 from hamwise.cli.sources import add_text_flag
 from hamwise.errors import UsageError
 from hamwise.filter.parallel import read_all
+from hamwise.values import counted, local_time
 
 
 def define_log(parser: argparse.ArgumentParser) -> None:
@@ -47,7 +48,9 @@ def _log(args: argparse.Namespace) -> None:
         print(f"Batch  {'When':<16}     Spam      Ham  Forgotten  What")
     for batch in batches:
         counts = f"{batch.spam:>7,}  {batch.ham:>7,}  {batch.forgotten:>9,}"
-        line = f"{batch.number:>5}  {when(batch.time)}  {counts}  {'(undone) ' * batch.undone}{batch.note}"
+        line = (
+            f"{batch.number:>5}  {local_time(batch.time)}  {counts}  {'(undone) ' * batch.undone}{batch.note}"
+        )
         record = batch._asdict()
         report(args, {"batch": record.pop("number"), **record}, line)
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
-from hamwise.system import shell_quote
+from hamwise.system import command_line
 from hamwise.values import printable
 
 Item = TypeVar("Item")
@@ -40,11 +40,7 @@ def inform(*lines: str) -> None:
 
 def command(args: argparse.Namespace, words: str, user: str | None = None) -> str:
     """Spell out a command to suggest, with this run's --home and --user, so it acts on the same store."""
-    given = ["hamwise"]
-    for flag, value in (("--home", args.home), ("--user", args.user if user is None else user)):
-        if value:
-            given += [f"{flag}={value}"] if value.startswith("-") else [flag, value]
-    return f"{' '.join(map(shell_quote, given))} {words}"
+    return command_line(args.home, args.user if user is None else user, words)
 
 
 def undo_hint(args: argparse.Namespace, batch: int | None) -> str:
@@ -53,14 +49,6 @@ def undo_hint(args: argparse.Namespace, batch: int | None) -> str:
 
 def complain_untrained(args: argparse.Namespace, store: str) -> None:
     complain(f"{store} has too few lessons to judge by. See `{command(args, 'status')}`.")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def when(seconds: float) -> str:
-    return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds))
 
 
 @contextmanager

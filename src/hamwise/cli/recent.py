@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 
 from hamwise.cli.opening import opened
-from hamwise.cli.output import counted, inform, report, when
+from hamwise.cli.output import inform, report
 from hamwise.engines.chain import probability
 from hamwise.errors import InputError, UsageError
 from hamwise.filter import Filter
@@ -18,7 +18,7 @@ from hamwise.formatting.senders import sender_line, subject_line
 from hamwise.limits import MAX_PART_BYTES
 from hamwise.review import messages
 from hamwise.review.messages import Entry, Selection
-from hamwise.values import printable
+from hamwise.values import counted, local_time, printable
 
 _MAX_IN_DIGEST = 200  # messages; a judgement of what anyone reads. The rest are only counted
 _MAX_DIGEST_BYTES = MAX_PART_BYTES // 4  # even once it is encoded, hamwise must read all of it to know it
@@ -80,7 +80,7 @@ def _recent(args: argparse.Namespace) -> None:
 
 
 def _lines(entry: Entry, viewer: str) -> list[str]:
-    facts = [when(entry.time), score(entry.reason, entry.log_odds)]
+    facts = [local_time(entry.time), score(entry.reason, entry.log_odds)]
     facts += [f"for {entry.user}"] * bool(entry.user and not viewer)
     facts += [f"learned as {entry.learned}"] * bool(entry.learned)
     return [
@@ -129,7 +129,7 @@ def _digest(args: argparse.Namespace, spam_filter: Filter, entries: Iterable[Ent
 
 
 def _summary(args: argparse.Namespace, spam_filter: Filter, counts: Counter[str]) -> str:
-    since = when(max(args.since or 0.0, spam_filter.history.oldest))
+    since = local_time(max(args.since or 0.0, spam_filter.history.oldest))
     if not counts:
         return f"No mail was {_CALLED.get(args.verdict, 'judged')} since {since}"
     found = [

@@ -3,11 +3,11 @@
 import argparse
 
 from hamwise.cli.opening import opened
-from hamwise.cli.output import command, report, when
+from hamwise.cli.output import command, report
 from hamwise.filter import levels
 from hamwise.formatting.forecasts import expectation
 from hamwise.formatting.json_records import status_record
-from hamwise.values import Status
+from hamwise.values import Status, local_time
 
 _WHERE_TO_FIND = {"ham": "your Inbox or Archive", "spam": "your Junk folder"}
 
@@ -24,7 +24,7 @@ def _status(args: argparse.Namespace) -> None:
         *([f"User:     {status.user}, over the site's model"] if status.user else []),
         f"Lessons:  {status.spam:,} spam, {status.ham:,} ham",
         f"Tokens:   {status.tokens:,}",
-        f"Learned:  {when(status.learned_at) if status.learned_at else 'never'}",
+        f"Learned:  {local_time(status.learned_at) if status.learned_at else 'never'}",
         f"Engine:   {status.engine}",
         f"Level:    {outlook.level}; spam from {status.cutoff:.4%}",
         expectation(outlook),

@@ -4,11 +4,11 @@ import argparse
 from collections.abc import Mapping
 
 from hamwise.cli.opening import opened
-from hamwise.cli.output import command, counted, inform, report, undo_hint
+from hamwise.cli.output import command, inform, report, undo_hint
 from hamwise.errors import InputError
 from hamwise.filter import suspects
 from hamwise.filter.suspects import Suspect
-from hamwise.values import LABELS, Label, opposite, printable
+from hamwise.values import LABELS, Label, counted, opposite, printable
 
 _ID_CHARS = 8  # shown of an id; among a thousand suspects, two share that many once in 9,000 ledgers
 _SUBJECT_CHARS = 50

@@ -4,10 +4,11 @@ import argparse
 
 from hamwise.admin import access_keys
 from hamwise.admin.access_keys import AccessKey
-from hamwise.cli.output import inform, report, when
+from hamwise.cli.output import inform, report
 from hamwise.cli.parser import add_action
 from hamwise.errors import InputError, UsageError
 from hamwise.filter import Filter
+from hamwise.values import local_time
 
 _MAX_NOTE_CHARS = 200
 
@@ -43,7 +44,7 @@ def _list(args: argparse.Namespace) -> None:
     elif not args.json:
         print(f"{'Id':<12}  {'Made':<16}  {'For':<{width}}  Note")
     for key in keys:
-        line = f"{key.id}  {when(key.time)}  {_owner(key):<{width}}  {key.note}"
+        line = f"{key.id}  {local_time(key.time)}  {_owner(key):<{width}}  {key.note}"
         report(args, _record(key), line.rstrip())
 
 

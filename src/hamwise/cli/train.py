@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from hamwise.cli import sources
 from hamwise.cli.opening import opened
-from hamwise.cli.output import complain, counted, inform, report, tracked, undo_hint
+from hamwise.cli.output import complain, inform, report, tracked, undo_hint
 from hamwise.cli.status import missing_lines
 from hamwise.cli.suspects import notice_lines
 from hamwise.errors import UsageError
@@ -16,7 +16,7 @@ from hamwise.mail.mime import attached_messages
 from hamwise.mailboxes import Plan, Skipped
 from hamwise.mailboxes.entries import skipped as skip
 from hamwise.text import Text
-from hamwise.values import Change, Label, Origin, Reading
+from hamwise.values import Change, Label, Origin, Reading, counted
 
 _MAX_PATHS_NOTED = 2
 

@@ -4,9 +4,10 @@ import argparse
 
 from hamwise.admin import contributions, users
 from hamwise.cli.opening import opened
-from hamwise.cli.output import command, counted, inform, report, when
+from hamwise.cli.output import command, inform, report
 from hamwise.cli.parser import add_action
 from hamwise.system import shell_quote
+from hamwise.values import counted, local_time
 
 
 def define_users(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +33,7 @@ def _list(args: argparse.Namespace) -> None:
         print(f"   Spam      Ham  Entries    Keys  {'Learned':<16}  User")
     for owner in owners:
         counts = f"{owner.spam:>7,}  {owner.ham:>7,}  {owner.entries:>7,}  {owner.access_tokens:>6,}"
-        learned = when(owner.learned_at) if owner.learned_at else "never"
+        learned = local_time(owner.learned_at) if owner.learned_at else "never"
         report(args, owner._asdict(), f"{counts}  {learned:<16}  {owner.user}")
 
 

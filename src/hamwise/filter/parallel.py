@@ -50,7 +50,7 @@ def _results(
     work: Callable[[list[bytes | Text]], list[Result]], chunks: Iterator[tuple[list[bytes | Text], list[Tag]]]
 ) -> Iterator[tuple[Result, Tag]]:
     first = list(islice(chunks, 2))
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = system.usable_cores()
     # Wine 8 mishandles the empty messages with which a process pool wakes itself, and any pool hangs.
     if len(first) < 2 or cores == 1 or system.under_wine():
         for raws, tags in chain(first, chunks):

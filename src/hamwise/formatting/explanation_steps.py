@@ -6,7 +6,7 @@ from typing import NamedTuple
 from hamwise.engines.chain import ABSENT, probability
 from hamwise.engines.tuned import BALANCE, GOOD_WORDS_LIMIT
 from hamwise.formatting.token_kinds import Topic, describe
-from hamwise.values import Clue, Explanation
+from hamwise.values import Clue, Explanation, counted
 
 EVERY_CLUE = 10**6  # a `top` for `Filter.explain` that no message reaches
 
@@ -83,7 +83,7 @@ def _sums(clues: list[Clue]) -> list[Step]:
     for topic, found in by_topic.items():
         total = math.fsum(clue.log_ratio for clue in found)
         examples = [clue.token for clue in found if clue.log_ratio * total > 0 and ":" not in clue.token]
-        name = f"{len(found):,} weaker clue{'s' * (len(found) != 1)} {_TOPICS[topic]}"
+        name = f"{counted(len(found), 'weaker clue')} {_TOPICS[topic]}"
         sums.append(Step(name, total, examples=tuple(examples[:_EXAMPLES])))
     return sorted(sums, key=lambda step: -abs(step.log_ratio))
 

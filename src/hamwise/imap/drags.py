@@ -9,12 +9,12 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Literal
 
-from hamwise.imap.events import messages
 from hamwise.imap.folders import INBOX
 from hamwise.imap.match_copies import Marks, Origin
 from hamwise.imap.server import FILED
 from hamwise.imap.session import Session
 from hamwise.store.watch import Copy, Cursor
+from hamwise.values import counted
 
 # All three are judgements.
 WAIT_SECONDS = 600  # for the original to go, in a move by copy and delete; after that it was only a copy
@@ -125,6 +125,6 @@ def _is_emptied_into_trash(session: Session, rescued: list[Copy]) -> bool:
     session.tell(
         "note",
         f'Junk was emptied into "{rescued[0].folder}", so nothing is learned from those '
-        f"{messages(len(rescued))}. Name your Trash in `trash_folder`.",
+        f"{counted(len(rescued), 'message')}. Name your Trash in `trash_folder`.",
     )
     return True

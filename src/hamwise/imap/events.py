@@ -10,10 +10,4 @@ class Event(NamedTuple):
     account: str
     kind: Kind
     line: str  # for people; it holds no text from any message, so it can go to a log
-    facts: Mapping[
-        str, object
-    ] = {}  # for programs; `sender` and `subject` are here, if it is about a message
-
-
-def messages(count: int) -> str:
-    return f"{count:,} message{'s' * (count != 1)}"
+    facts: Mapping[str, object] = {}  # for programs; any `sender` and `subject` are here

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from hamwise.imap.digests import KEY_FIELDS, key_of
-from hamwise.imap.events import messages
 from hamwise.imap.failures import Busy, Refused
 from hamwise.imap.server import GROUP_UIDS, Flags, Items, Server, content_of, flags_of
 from hamwise.imap.session import Session
 from hamwise.limits import MIB
 from hamwise.store.watch import Copy
+from hamwise.values import counted, in_slices
 
 MAX_FETCH_BYTES = 64 * MIB  # of one message, which is judged on that much; Gmail accepts 50 MB
 _GROUP_BYTES = 8 * MIB  # of the bodies asked for at once; it bounds the memory in use
@@ -40,8 +40,7 @@ class Fetched(NamedTuple):
 def fetch_listing(server: Server, first_uid: int, limit: int) -> list[Listed]:
     """List the open folder from this UID on. A message whose header is refused gets an empty key."""
     uids, listed = server.new_uids(first_uid, limit), []
-    for start in range(0, len(uids), GROUP_UIDS):
-        group = uids[start : start + GROUP_UIDS]
+    for group in in_slices(uids, GROUP_UIDS):
         found, refused = _fetch_each(server, group, (*_FACTS, _KEY_ITEM), ())
         found |= server.fetch([*refused], *_FACTS)
         missing = set(group).difference(found)
@@ -96,7 +95,7 @@ def _fetch_group(session: Session, group: dict[int, Copy]) -> list[Fetched]:
     ]:
         server.open(missing[0].folder)  # to hear of messages that were deleted meanwhile
         if stuck := list(server.present(missing)):
-            what = f'{messages(len(stuck))} in "{stuck[0].folder}" could not be fetched'
+            what = f'{counted(len(stuck), "message")} in "{stuck[0].folder}" could not be fetched'
             session.put_off(stuck, f"{what}. {refused.get(stuck[0].uid, _NOTHING_SENT)}")
     return [Fetched(group[uid], raw, flags_of(found[uid])) for uid, raw in bodies.items()]
 

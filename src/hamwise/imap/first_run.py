@@ -9,7 +9,6 @@ from itertools import islice
 
 from hamwise.filter import read, suspects
 from hamwise.imap.digests import identified
-from hamwise.imap.events import messages
 from hamwise.imap.failures import Busy, Unreachable
 from hamwise.imap.fetching import fetch_bodies
 from hamwise.imap.folders import INBOX
@@ -20,7 +19,7 @@ from hamwise.imap.states import after
 from hamwise.mail.header import split_part
 from hamwise.mail.stamp import STAMP
 from hamwise.store.watch import Copy
-from hamwise.values import Label, Reading, opposite
+from hamwise.values import Label, Reading, counted, opposite
 
 # These are judgements.
 MAX_FIRST_LESSONS = 500  # of each label: a good start, and about 50 MB to fetch
@@ -103,7 +102,8 @@ def first_run(session: Session) -> None:
     if refused:
         session.state.save([after(copy, "unreadable") for copy in refused])
         session.tell(
-            "note", f"The first run does without {messages(len(refused))} that the server keeps refusing."
+            "note",
+            f"The first run does without {counted(len(refused), 'message')} that the server keeps refusing.",
         )
     doubted = _name_suspects(
         session, [*spam.readings.values(), *ham.readings.values()], spam.known | ham.known
@@ -166,7 +166,9 @@ def _name_suspects(session: Session, taught: list[Reading], taught_earlier: set[
         line = f"Suspect: filed as {label}, looks like {opposite(label)}"
         session.tell_about(reading, "suspect", line, label=label)
     if found:
-        line = f"{messages(len(found))} may be misfiled. Suspects do not count until you settle them"
+        line = (
+            f"{counted(len(found), 'message')} may be misfiled. Suspects do not count until you settle them"
+        )
         session.tell("note", f"{line}: drag them where they belong, or run `hamwise suspects`.")
     return {suspect.id for suspect in found}
 
@@ -181,7 +183,8 @@ def _report(session: Session, readings: list[Reading], doubted: set[str]) -> Non
             if reading.id not in doubted:  # those have been named already
                 session.tell_verdict(reading, verdict, session.folders.junk)
         spammy = {reading.id for reading, _ in caught} | doubted.intersection(r.id for r in readings)
-        line = f"Old mail stays where it is. Of the recent inbox, {messages(len(spammy))} looked like spam."
+        found = counted(len(spammy), "message")
+        line = f"Old mail stays where it is. Of the recent inbox, {found} looked like spam."
         session.tell("note", line + " `hamwise watch --once --sweep` moves old spam." * bool(spammy))
     for label, count in spam_filter.status().missing.items():
         advice = "Drag spam into Junk" if label == "spam" else "Teach it with `hamwise train --ham PATH`"

@@ -2,13 +2,13 @@
 
 import os
 import threading
-import time
 from contextlib import closing
 
 from hamwise.errors import HamwiseError
 from hamwise.filter import Filter
 from hamwise.settings.accounts import Account
 from hamwise.store.watch import Progress, WatchState
+from hamwise.values import local_time
 
 
 def account_health(spam_filter: Filter) -> list[tuple[str, bool, str]]:
@@ -49,7 +49,7 @@ def _progress(name: str, home: str) -> Progress:
 def _last_check(progress: Progress) -> str:
     if not progress.checked_at:
         return "Not watched yet: run `hamwise watch`."
-    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(progress.checked_at))
+    when = local_time(progress.checked_at)
     if not progress.problem:
         return f"Last watched {when}."
     return f"The watcher failed at {when}{'' if progress.ready else ', in its first run'}: {progress.problem}"

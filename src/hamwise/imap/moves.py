@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from hamwise.errors import InputError
-from hamwise.imap.events import messages
 from hamwise.imap.failures import Refused
 from hamwise.imap.folders import INBOX
 from hamwise.imap.match_copies import same_delivery
@@ -18,6 +17,7 @@ from hamwise.imap.session import Session
 from hamwise.imap.states import after
 from hamwise.store import own_moves
 from hamwise.store.watch import Copy
+from hamwise.values import counted
 
 # A server's rule may teach hamwise whatever is put in Junk, so our own moves are marked in the store.
 # These three are judgements.
@@ -108,7 +108,9 @@ def _only_mark(session: Session, copies: list[Copy], target: str) -> None:
     """Set a keyword in place of a move, on a server that cannot move mail safely."""
     if keyword := {"junk": JUNK, "unsure": UNSURE}.get(session.folders.side(target)):
         session.server.set_keyword(copies, keyword)
-        line = f"Marked {messages(len(copies))} with {keyword}: this server cannot move mail safely."
+        line = (
+            f"Marked {counted(len(copies), 'message')} with {keyword}: this server cannot move mail safely."
+        )
         session.tell("marked", line, keyword=keyword, ids=[copy.id for copy in copies])
     session.state.save([after(copy, "left_in_place") for copy in copies])
 
@@ -141,7 +143,7 @@ def _withdraw_marks(session: Session, copies: Collection[Copy]) -> None:
 
 def _confirm(session: Session, copies: list[Copy], target: str) -> None:
     session.state.save([after(copy, "move_confirmed") for copy in copies])
-    line = f"Moved {messages(len(copies))} to {target}."
+    line = f"Moved {counted(len(copies), 'message')} to {target}."
     session.tell("moved", line, folder=target, ids=[copy.id for copy in copies])
 
 

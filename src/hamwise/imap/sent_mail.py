@@ -1,13 +1,13 @@
 """Tell the filter whom the user writes to, from the headers of the mail in the Sent folder."""
 
 from hamwise.filter.correspondents.recording import record_sent
-from hamwise.imap.events import messages
 from hamwise.imap.failures import Refused
 from hamwise.imap.fetching import fetch_headers
 from hamwise.imap.retries import GIVE_UP, sent_task
 from hamwise.imap.server import GROUP_UIDS
 from hamwise.imap.session import Session
 from hamwise.store.watch import Cursor
+from hamwise.values import counted, in_slices
 
 MAX_SENT = 5_000  # a folder's newest messages that are read; the record of correspondents holds no more
 
@@ -36,14 +36,15 @@ def _read_folder(session: Session, folder: str, cursor: Cursor) -> None:
     if server.open(folder).validity != cursor.validity:
         return  # the next scan starts the folder afresh
     uids = server.new_uids(max(cursor.sent_uid, 1), MAX_SENT)
-    for start in range(0, len(uids), GROUP_UIDS):
-        group = uids[start : start + GROUP_UIDS]
+    for group in in_slices(uids, GROUP_UIDS):
         headers, refused = fetch_headers(server, group)
         record_sent(session.spam_filter, headers)
         if refused and session.retries.times(sent_task(folder)) < GIVE_UP:
             raise Refused(refused[0])
         if refused:
-            session.tell("note", f'Passing over {messages(len(refused))} in "{folder}". {refused[0]}')
+            session.tell(
+                "note", f'Passing over {counted(len(refused), "message")} in "{folder}". {refused[0]}'
+            )
         session.state.advance(folder, cursor._replace(sent_uid=group[-1] + 1), [])
     session.state.advance(
         folder, cursor._replace(sent_uid=max([cursor.next_uid, *(uid + 1 for uid in uids)])), []

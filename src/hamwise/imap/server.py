@@ -12,6 +12,7 @@ from hamwise.imap.client import STATUS_ITEMS, Client
 from hamwise.imap.failures import Refused, Stopped, Unreachable, quoted, refusal
 from hamwise.imap.login import ANSWER_SECONDS
 from hamwise.store.watch import Copy
+from hamwise.values import in_slices
 
 # Flags are compared in lower case.
 SEEN, DELETED, FLAGGED, ANSWERED = "\\seen", "\\deleted", "\\flagged", "\\answered"
@@ -125,11 +126,11 @@ class Server:
         found = self.call("search", [*newest, "UID", f"{first_uid}:*"]) if messages else []
         return sorted(uid for uid in found if uid >= first_uid)  # `n:*` always matches the last message
 
-    def fetch(self, uids: Sequence[int], *items: str) -> dict[int, Items]:
+    def fetch(self, uids: list[int], *items: str) -> dict[int, Items]:
         """Return the flags and these items for messages of the open folder."""
         found: dict[int, Items] = {}
-        for start in range(0, len(uids), GROUP_UIDS):
-            found |= self.call("fetch", uids[start : start + GROUP_UIDS], ["FLAGS", *items])
+        for group in in_slices(uids, GROUP_UIDS):
+            found |= self.call("fetch", group, ["FLAGS", *items])
         return found
 
     def flags(self, copies: Iterable[Copy]) -> dict[Copy, Flags]:
@@ -210,8 +211,7 @@ def by_folder(copies: Iterable[Copy], limit: int | None = GROUP_UIDS) -> Iterato
     for copy in copies:
         folders[copy.folder].append(copy)
     for here in folders.values():
-        step = limit or len(here)
-        yield from (here[start : start + step] for start in range(0, len(here), step))
+        yield from in_slices(here, limit or len(here))
 
 
 def content_of(items: Items) -> bytes:

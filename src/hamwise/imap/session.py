@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
 from hamwise.filter import Filter
-from hamwise.imap.events import Event, Kind, messages
+from hamwise.imap.events import Event, Kind
 from hamwise.imap.folders import Folders
 from hamwise.imap.retries import Retries, Task
 from hamwise.imap.server import Server
 from hamwise.settings.accounts import Account
 from hamwise.store.watch import WatchState
-from hamwise.values import Label, Rank, Reading, Verdict
+from hamwise.values import Label, Rank, Reading, Verdict, counted
 
 Job = Literal["sweep", "undo_sweep"]
 
@@ -71,5 +71,7 @@ class Session(NamedTuple):
         change = self.spam_filter.learn_all(lessons, rank=rank, note=note, origin="watcher")
         if count := change.learned + change.relabelled:
             self.tell(
-                "learned", f"Learned {messages(count)} {what} (batch {change.batch}).", **change._asdict()
+                "learned",
+                f"Learned {counted(count, 'message')} {what} (batch {change.batch}).",
+                **change._asdict(),
             )

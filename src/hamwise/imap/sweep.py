@@ -4,13 +4,13 @@ from collections import Counter
 
 from hamwise.filter import deliver, read
 from hamwise.imap.digests import identified
-from hamwise.imap.events import messages
 from hamwise.imap.fetching import fetch_bodies
 from hamwise.imap.folders import INBOX
 from hamwise.imap.server import ANSWERED, DELETED, FLAGGED
 from hamwise.imap.session import Session
 from hamwise.imap.states import after
 from hamwise.store.watch import Copy
+from hamwise.values import counted
 
 _SWEPT_STATES = ("old", "done", "candidate", "assumed")  # the others are being dealt with, or were rescued
 _VALUED = frozenset((ANSWERED, FLAGGED))
@@ -40,13 +40,13 @@ def sweep(session: Session) -> None:
         if not session.dry_run:
             deliver(spam_filter, reading, source=session.source)  # so that the review page can correct it
             session.state.save_swept([after(identified(copy, raw), "move_wanted")._replace(target=junk)])
-    line = f"The sweep judged {messages(judged)} in the inbox, and found {caught:,} spam to move."
+    line = f"The sweep judged {counted(judged, 'message')} in the inbox, and found {caught:,} spam to move."
     if spam_filter.status().missing:
         line += " hamwise has too few lessons to judge by: see `hamwise status`."
     if spared:
         line += f" It leaves {spared:,} more that you have answered, flagged or called ham."
     if refused := sum(map(session.retries.is_waiting, copies)):
-        line += f" It could not fetch {messages(refused)}: sweep again later."
+        line += f" It could not fetch {counted(refused, 'message')}: sweep again later."
     session.tell("note", line)
 
 
@@ -64,7 +64,7 @@ def undo_sweep(session: Session) -> None:
     for message, copies in known.items():
         returning += [copy for copy in copies if copy in in_junk][: swept[message]]
     if session.dry_run:
-        session.tell("note", f"Would move {messages(len(returning))} back to the inbox.")
+        session.tell("note", f"Would move {counted(len(returning), 'message')} back to the inbox.")
     else:
         # Swept mail that has not reached Junk yet stays in the inbox. Mail in mid-move stays on the list.
         unmoved = [c for copies in known.values() for c in copies if (c.folder, c.state) == (INBOX, "due")]
@@ -76,5 +76,5 @@ def undo_sweep(session: Session) -> None:
             ],
             [id for key, id in swept if key not in unseen],
         )
-        line = f"Of {messages(swept.total())} swept, {len(returning):,} can go back to the inbox."
+        line = f"Of {counted(swept.total(), 'message')} swept, {len(returning):,} can go back to the inbox."
         session.tell("note", line if swept else "No sweep has moved any mail.")

@@ -6,17 +6,14 @@ whoever teaches. Each reader asks the ledger what has changed since the last rea
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Iterator
 
 from hamwise.filter import Filter, read
 from hamwise.store import Model, Transaction, activity
 from hamwise.store import history_upkeep as upkeep
 from hamwise.store.history import GROUP, History
 from hamwise.store.history_upkeep import Copy, Progress
-from hamwise.values import SITE, Label
-
-Item = TypeVar("Item")
+from hamwise.values import SITE, Label, in_slices
 
 _LOOKED_UP = 2000  # ids in one query
 _NAMED = 10 * GROUP  # messages from format 1 that get their sender's name in one call; a judgement
@@ -35,7 +32,7 @@ def catch_up(spam_filter: Filter) -> None:
         for name in {name for name, _ in reached.changes.items() ^ before.changes.items()}:
             copies += _touched(past, Model(ledger, name), before.changes.get(name, 0))
         changed = list(_relabelled(ledger, set(copies), spam_filter.settings.users.layers))
-    for group in _in_groups(changed, GROUP):
+    for group in in_slices(changed, GROUP):
         with history.using(write=True) as past:
             upkeep.set_learned(past, group)
     # If a quicker reader has seen a later ledger, this sets its progress back, and the next reader repairs.
@@ -46,7 +43,7 @@ def catch_up(spam_filter: Filter) -> None:
 def _touched(past: Transaction, model: Model, change: int) -> list[Copy]:
     """List the messages whose lesson in this model may be different since change number `change`."""
     written = activity.written_after(model.sql, model.id, change if change <= model.row.seq else 0)
-    copies = [copy for ids in _in_groups(written, _LOOKED_UP) for copy in upkeep.with_ids(past, list(ids))]
+    copies = [copy for ids in in_slices(written, _LOOKED_UP) for copy in upkeep.with_ids(past, ids)]
     # Each change has a number. If fewer lessons bear one than were used, some lesson may have gone.
     if len(written) != model.row.seq - change:
         copies += upkeep.learned(past, model.name)
@@ -69,7 +66,7 @@ def _relabelled(ledger: Transaction, copies: set[Copy], layers: bool) -> Iterato
 
 def _labels(model: Model, copies: list[Copy]) -> dict[str, Label]:
     labels: dict[str, Label] = {}
-    for group in _in_groups(copies if model.size else [], _LOOKED_UP):
+    for group in in_slices(copies if model.size else [], _LOOKED_UP):
         labels |= model.lessons.labels([copy.id for copy in group])
     return labels
 
@@ -79,11 +76,7 @@ def _fill_in_names(history: History) -> None:
     with history.using() as past:
         fields = upkeep.nameless(past, _NAMED)
     names = [(seq, read(b"From: %s\n\n" % field).sender_name) for seq, field in fields.items()]
-    for group in _in_groups(names, GROUP):
+    for group in in_slices(names, GROUP):
         with history.using(write=True) as past:
             for seq, name in group:
                 upkeep.set_name(past, seq, name)
-
-
-def _in_groups(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
-    return (items[start : start + size] for start in range(0, len(items), size))

@@ -19,7 +19,7 @@ from hamwise.serve.web import check_http
 from hamwise.serve.worker import work
 from hamwise.settings import Settings, find_home, load_settings
 from hamwise.settings.service import MAX_WORKERS
-from hamwise.system import WINDOWS
+from hamwise.system import WINDOWS, usable_cores
 
 DEFAULT_SPAMD = "127.0.0.1:783"  # where spamc and Exim look unless they are told otherwise
 
@@ -51,7 +51,7 @@ def run(
     if "http" in addresses:
         check_http()
     Filter(folder, settings=settings).close()  # fails now if an extra is missing; opens no store
-    count = 1 if WINDOWS else workers or settings.service.workers or _cores()
+    count = 1 if WINDOWS else workers or settings.service.workers or min(usable_cores(), MAX_WORKERS)
     group = settings.service.socket_group
     with ExitStack() as resources:
         sockets = {
@@ -103,11 +103,6 @@ def _metrics_folder() -> TemporaryDirectory[str]:
     return TemporaryDirectory(
         prefix="hamwise-metrics-", dir=os.environ.get("RUNTIME_DIRECTORY", "").partition(":")[0] or None
     )
-
-
-def _cores() -> int:
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(usable or 1, MAX_WORKERS)
 
 
 def _prepare_to_fork() -> None:

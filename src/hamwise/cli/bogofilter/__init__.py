@@ -9,12 +9,12 @@ from hamwise.cli import discard_unwritable
 from hamwise.cli.bogofilter import answers, flags, inputs
 from hamwise.cli.bogofilter.flags import Request
 from hamwise.cli.filter import blocking
-from hamwise.cli.output import complain, counted, inform
+from hamwise.cli.output import complain, inform
 from hamwise.errors import InputError, UsageError
 from hamwise.filter import Filter, cause_of, deliver, failure, read
 from hamwise.mail.stamp import stamp
 from hamwise.settings import find_home, load_settings
-from hamwise.values import Origin, Verdict
+from hamwise.values import Origin, Verdict, counted
 
 _NAME: Origin = "bogofilter"  # in the log of batches and the history
 

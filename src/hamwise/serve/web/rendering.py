@@ -22,7 +22,7 @@ from hamwise.formatting.token_kinds import describe
 from hamwise.review import messages
 from hamwise.serve.web import navigation, notices
 from hamwise.settings import find_home
-from hamwise.system import shell_quote
+from hamwise.system import command_line
 from hamwise.values import printable
 
 PAGE = 25  # rows of a list
@@ -51,12 +51,8 @@ def _when(seconds: float) -> str:
 
 def _command(spam_filter: Filter, words: str) -> str:
     """Write a command that acts on the same home and user as the page, in any shell."""
-    given = ["hamwise"]
-    if os.environ.get("HAMWISE_HOME") or spam_filter.home != find_home():
-        given += ["--home", spam_filter.home]
-    if user := spam_filter.user:
-        given += [f"--user={user}"] if user.startswith("-") else ["--user", user]
-    return " ".join([*map(shell_quote, given), words])
+    names_home = os.environ.get("HAMWISE_HOME") or spam_filter.home != find_home()
+    return command_line(spam_filter.home if names_home else None, spam_filter.user, words)
 
 
 _STYLE, _SCRIPT = _inline("frame.css", "parts.css"), _inline("page.js", "marking.js")
