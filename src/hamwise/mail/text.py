@@ -24,7 +24,7 @@ def undo_transfer_encoding(data: bytes, encoding: str) -> bytes:
     if encoding == "quoted-printable":
         return binascii.a2b_qp(data)
     if encoding in _UUENCODE:
-        from hamwise.mail.containers.uuencode import undo_uuencode
+        from hamwise.mail.uudecode import undo_uuencode
 
         return undo_uuencode(data)
     return data
