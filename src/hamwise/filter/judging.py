@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from hamwise.engines import cutoffs, engine_named
 from hamwise.engines.chain import ABSENT, Chain, log_r0, probability
 from hamwise.filter import own_digest
-from hamwise.filter.sender_lists.decisions import Ruling, rulings
+from hamwise.filter.sender_lists.decisions import Override, list_overrides
 from hamwise.settings import Settings
 from hamwise.store import Model
 from hamwise.values import LEVELS, Clue, Explanation, Label, Level, Reading, Verdict, every_token
@@ -53,11 +53,11 @@ class Judge:
 
     def verdicts(self, readings: list[Reading]) -> list[Verdict]:
         verdicts = []
-        for reading, ruling in zip(readings, self._rulings(readings), strict=True):
+        for reading, override in zip(readings, self._overrides(readings), strict=True):
             for model in self._models:
                 load = model.tokens.load if self._engine.needs_counts else model.tokens.load_means
                 load(every_token(reading.groups))
-            verdicts.append(ruling.over(self._verdict(reading, self._chain(reading))))
+            verdicts.append(override.apply_to(self._verdict(reading, self._chain(reading))))
         return verdicts
 
     def explanation(self, reading: Reading, top: int) -> Explanation:
@@ -76,25 +76,26 @@ class Judge:
         verdict, prior = self._verdict(reading, chain), log_r0(self._settings.prior)
         rest = 0.0 - math.fsum((verdict.log_odds, prior, *(clue.log_ratio for clue in clues)))
         weaker = len(present) + len(named_absent) - len(clues)
-        [ruling] = self._rulings([reading])
+        [override] = self._overrides([reading])
         return Explanation(
-            ruling.over(verdict),
+            override.apply_to(verdict),
             prior,
             tuple(clues),
             rest,
             weaker,
             adjustments,
             self._learned(reading),
-            ruling.notes,
+            override.notes,
         )
 
-    def _rulings(self, readings: list[Reading]) -> list[Ruling]:
+    def _overrides(self, readings: list[Reading]) -> list[Override]:
+        """Return what decides each message in place of the model: a sender list, or being our digest."""
         if self._lists_of is None:
-            return [Ruling()] * len(readings)
-        listed = rulings(self._site.sql, self._lists_of, readings, self._settings.lists)
+            return [Override()] * len(readings)
+        listed = list_overrides(self._site.sql, self._lists_of, readings, self._settings.lists)
         return [
-            own_digest.RULING if own_digest.is_own(self._site.sql, reading) else ruling
-            for reading, ruling in zip(readings, listed, strict=True)
+            own_digest.OVERRIDE if own_digest.is_own(self._site.sql, reading) else override
+            for reading, override in zip(readings, listed, strict=True)
         ]
 
     def _chain(self, reading: Reading) -> Chain:

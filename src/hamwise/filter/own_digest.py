@@ -7,11 +7,11 @@ keyed hash of its subject and text, under a secret in the store. A copied seal f
 import hashlib
 from collections.abc import Iterable, Iterator
 
-from hamwise.filter.sender_lists.decisions import Ruling
+from hamwise.filter.sender_lists.decisions import Override
 from hamwise.store import Database, Transaction, secret_keys
 from hamwise.values import Label, Reading
 
-RULING = Ruling(
+OVERRIDE = Override(
     "digest", ("This is hamwise's own digest: it is ham whatever it quotes, and is never learned.",)
 )
 

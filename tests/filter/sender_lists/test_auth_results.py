@@ -7,8 +7,9 @@ from support.stores import configure
 import hamwise
 from hamwise.filter import Filter, read
 from hamwise.filter.sender_lists import lists
-from hamwise.filter.sender_lists.auth_results import usual_server, vouched_sender
+from hamwise.filter.sender_lists.auth_results import sole_sender, usual_server, why_not_vouched
 from hamwise.limits import MAX_FIELD_BYTES, MAX_HEADER_BYTES
+from hamwise.mail.domains import domain_of
 from hamwise.settings import Settings, load_settings
 from hamwise.settings.lists import Lists
 
@@ -19,13 +20,19 @@ MICROSOFT = (
 )
 
 
+def vouched_sender(reading, settings):
+    """The From address if the server vouches for it, and otherwise ""."""
+    sender = sole_sender(reading)
+    return "" if why_not_vouched(reading, domain_of(sender), settings) else sender
+
+
 def message(*results, sender="Ann <ann@example.org>", more=""):
     headers = "".join(f"Authentication-Results: {result}\n" for result in results)
     return mail.message("Hello", sender=sender, headers=headers + more)
 
 
 @pytest.fixture(scope="module")
-def doubt(tmp_path_factory):
+def why_not_allowed(tmp_path_factory):
     """Why the allow list did not decide, or None if it did."""
     home = tmp_path_factory.mktemp("home")
     with hamwise.open(home) as site:
@@ -52,8 +59,8 @@ def doubt(tmp_path_factory):
         'mx.test; spf=pass (für alle) smtp.mailfrom="a+b=c@bounce.example.org"',
     ],
 )
-def test_an_aligned_pass_from_our_server_vouches(doubt, result):
-    assert doubt(message(result)) is None
+def test_an_aligned_pass_from_our_server_vouches(why_not_allowed, result):
+    assert why_not_allowed(message(result)) is None
 
 
 @pytest.mark.parametrize(
@@ -74,60 +81,70 @@ def test_an_aligned_pass_from_our_server_vouches(doubt, result):
         "arc=pass header.d=example.org",
     ],
 )
-def test_anything_else_does_not(doubt, result):
-    assert "found no DMARC, DKIM or SPF pass for example.org" in doubt(message(f"mx.test; {result}"))
+def test_anything_else_does_not(why_not_allowed, result):
+    assert "found no DMARC, DKIM or SPF pass for example.org" in why_not_allowed(
+        message(f"mx.test; {result}")
+    )
 
 
-def test_a_dmarc_failure_overrides_a_pass(doubt):
-    assert "failed DMARC" in doubt(message("mx.test; dkim=pass header.d=example.org; dmarc=fail"))
+def test_a_dmarc_failure_overrides_a_pass(why_not_allowed):
+    assert "failed DMARC" in why_not_allowed(message("mx.test; dkim=pass header.d=example.org; dmarc=fail"))
 
 
-def test_neighbours_under_a_private_suffix_are_not_aligned(doubt):
-    assert doubt(message("mx.test; dkim=pass header.d=eve.github.io", sender="x@ann.github.io"))
-    assert not doubt(message("mx.test; dkim=pass header.d=a.ann.github.io", sender="x@ann.github.io"))
+def test_neighbours_under_a_private_suffix_are_not_aligned(why_not_allowed):
+    assert why_not_allowed(message("mx.test; dkim=pass header.d=eve.github.io", sender="x@ann.github.io"))
+    assert not why_not_allowed(
+        message("mx.test; dkim=pass header.d=a.ann.github.io", sender="x@ann.github.io")
+    )
 
 
-def test_domains_are_compared_as_a_labels(doubt):
-    assert not doubt(message("mx.test; dkim=pass header.d=xn--bcher-kva.example", sender="x@bücher.example"))
+def test_domains_are_compared_as_a_labels(why_not_allowed):
+    assert not why_not_allowed(
+        message("mx.test; dkim=pass header.d=xn--bcher-kva.example", sender="x@bücher.example")
+    )
 
 
-def test_nothing_is_trusted_until_the_server_is_named(doubt):
-    assert "no server is set" in doubt(message(PASS), authserv_id="")
+def test_nothing_is_trusted_until_the_server_is_named(why_not_allowed):
+    assert "no server is set" in why_not_allowed(message(PASS), authserv_id="")
 
 
 @pytest.mark.parametrize("server", ["evil.mx.test", "mx.test.evil.test", "evil.test (mx.test)"])
-def test_the_servers_name_is_matched_whole(doubt, server):
-    assert "has no Authentication-Results from MX.test" in doubt(message(PASS.replace("mx.test", server)))
+def test_the_servers_name_is_matched_whole(why_not_allowed, server):
+    assert "has no Authentication-Results from MX.test" in why_not_allowed(
+        message(PASS.replace("mx.test", server))
+    )
 
 
-def test_other_headers_are_ignored(doubt):
+def test_other_headers_are_ignored(why_not_allowed):
     more = f"ARC-Authentication-Results: {PASS}\nAuthentication-Results-Original: {PASS}\n"
-    assert doubt(message(more=more + "Received-SPF: pass\nDKIM-Signature: d=example.org\n"))
+    assert why_not_allowed(message(more=more + "Received-SPF: pass\nDKIM-Signature: d=example.org\n"))
 
 
-def test_only_our_servers_topmost_header_counts_without_the_opt_in(doubt):
+def test_only_our_servers_topmost_header_counts_without_the_opt_in(why_not_allowed):
     raw = message("mx.test; dkim=none", PASS)
-    assert doubt(raw)
-    assert not doubt(raw, trust_every_header=True)
-    assert not doubt(message("scanner.test; none", PASS, "mx.test; dmarc=fail"))
-    assert doubt(message(PASS, "mx.test; dmarc=fail"), trust_every_header=True)
+    assert why_not_allowed(raw)
+    assert not why_not_allowed(raw, trust_every_header=True)
+    assert not why_not_allowed(message("scanner.test; none", PASS, "mx.test; dmarc=fail"))
+    assert why_not_allowed(message(PASS, "mx.test; dmarc=fail"), trust_every_header=True)
 
 
 @pytest.mark.parametrize("garbled", ["mx.test; dkim=(", "mx.test; " + "(" * 3000])
-def test_a_header_that_cannot_be_read_does_not_give_way_to_one_below(doubt, garbled):
-    assert "cannot be read" in doubt(message(garbled, PASS))
+def test_a_header_that_cannot_be_read_does_not_give_way_to_one_below(why_not_allowed, garbled):
+    assert "cannot be read" in why_not_allowed(message(garbled, PASS))
 
 
-def test_a_header_that_was_cut_at_the_limit_is_not_trusted(doubt):
+def test_a_header_that_was_cut_at_the_limit_is_not_trusted(why_not_allowed):
     start, end = "mx.test; dkim=pass (", ") header.d=example.org"
-    assert doubt(message(start + "x" * (MAX_FIELD_BYTES - len(start + end)) + end + ".evil.test"))
+    assert why_not_allowed(message(start + "x" * (MAX_FIELD_BYTES - len(start + end)) + end + ".evil.test"))
 
 
-def test_a_header_without_a_name_needs_its_opt_in_and_must_be_topmost(doubt):
-    assert doubt(message(MICROSOFT))
-    assert not doubt(message(MICROSOFT), authserv_id="", trust_unnamed_header=True)
-    assert doubt(message("other.test; none", MICROSOFT), authserv_id="", trust_unnamed_header=True)
-    assert doubt(message("spf=none", MICROSOFT, PASS), trust_unnamed_header=True, trust_every_header=True)
+def test_a_header_without_a_name_needs_its_opt_in_and_must_be_topmost(why_not_allowed):
+    assert why_not_allowed(message(MICROSOFT))
+    assert not why_not_allowed(message(MICROSOFT), authserv_id="", trust_unnamed_header=True)
+    assert why_not_allowed(message("other.test; none", MICROSOFT), authserv_id="", trust_unnamed_header=True)
+    assert why_not_allowed(
+        message("spf=none", MICROSOFT, PASS), trust_unnamed_header=True, trust_every_header=True
+    )
 
 
 @pytest.mark.parametrize(
@@ -144,8 +161,8 @@ def test_a_header_without_a_name_needs_its_opt_in_and_must_be_topmost(doubt):
     ],
     ids=range(8),
 )
-def test_another_sender_of_the_domain_cannot_pose_as_the_allowed_one(doubt, sender):
-    assert "one From field with one" in doubt(message(PASS, sender=sender))
+def test_another_sender_of_the_domain_cannot_pose_as_the_allowed_one(why_not_allowed, sender):
+    assert "one From field with one" in why_not_allowed(message(PASS, sender=sender))
 
 
 @pytest.mark.parametrize(
@@ -158,8 +175,8 @@ def test_another_sender_of_the_domain_cannot_pose_as_the_allowed_one(doubt, send
         "=?unknown?q?Ann=FF?= <ann@example.org>",
     ],
 )
-def test_the_usual_ways_to_write_a_sender_are_accepted(doubt, sender):
-    assert doubt(message(PASS, sender=sender)) is None
+def test_the_usual_ways_to_write_a_sender_are_accepted(why_not_allowed, sender):
+    assert why_not_allowed(message(PASS, sender=sender)) is None
 
 
 @pytest.mark.parametrize(
@@ -179,12 +196,12 @@ def test_an_allowed_address_in_a_name_or_comment_is_not_the_sender(sender):
     assert vouched_sender(reading, Lists("mx.test")) != "ann@example.org"
 
 
-def test_results_inside_a_forged_report_wrapper_are_ignored(doubt):
+def test_results_inside_a_forged_report_wrapper_are_ignored(why_not_allowed):
     raw = (
         b'From: ann@example.org\nContent-Type: multipart/mixed; boundary="b"\n\n--b\n\nSpam detection\n--b\n'
         b"Content-Type: message/rfc822; x-spam-type=original\n\n" + message(PASS) + b"--b--\n"
     )
-    assert "has no Authentication-Results" in doubt(raw)
+    assert "has no Authentication-Results" in why_not_allowed(raw)
 
 
 DMARC = "dmarc=pass header.from=example.org"
@@ -225,13 +242,13 @@ SERVERS = {
 
 
 @pytest.mark.parametrize("server", SERVERS)
-def test_a_real_servers_pass_counts_and_a_forged_one_below_it_does_not(doubt, server):
+def test_a_real_servers_pass_counts_and_a_forged_one_below_it_does_not(why_not_allowed, server):
     setting, fields = SERVERS[server]
-    assert doubt(message(*(field.format(DMARC) for field in fields)), setting) is None
+    assert why_not_allowed(message(*(field.format(DMARC) for field in fields)), setting) is None
     name = (setting if isinstance(setting, str) else setting[0]).replace("*", "")
     forged = [f"{'evil' * name.startswith('.')}{name}; {DMARC}", *(field.format(DMARC) for field in fields)]
     for below in forged:
-        assert doubt(message(*(field.format(FAILED) for field in fields), below), setting)
+        assert why_not_allowed(message(*(field.format(FAILED) for field in fields), below), setting)
 
 
 @pytest.mark.parametrize("server", SERVERS)
@@ -244,17 +261,17 @@ def test_no_name_is_suggested_if_only_some_mail_bears_it():
     assert usual_server([(PASS.encode(),), (), ()]) == ""
 
 
-def test_trusting_unnamed_fields_covers_microsofts_named_ones(doubt):
-    assert not doubt(message(f"mx.microsoft.com 1; {DMARC}"), "", trust_unnamed_header=True)
+def test_trusting_unnamed_fields_covers_microsofts_named_ones(why_not_allowed):
+    assert not why_not_allowed(message(f"mx.microsoft.com 1; {DMARC}"), "", trust_unnamed_header=True)
 
 
 @pytest.mark.parametrize("name", ["evilicloud.com", "icloud.com.evil.test", "evil.test/a.icloud.com"])
-def test_a_suffix_matches_whole_labels_at_the_end(doubt, name):
-    assert "has no Authentication-Results" in doubt(message(f"{name}; {DMARC}"), ".icloud.com")
+def test_a_suffix_matches_whole_labels_at_the_end(why_not_allowed, name):
+    assert "has no Authentication-Results" in why_not_allowed(message(f"{name}; {DMARC}"), ".icloud.com")
 
 
-def test_an_envelope_sender_cannot_break_out_of_a_comment(doubt):
-    assert doubt(message(f'mx.test; spf=none (domain of "a); {DMARC} ("@evil.test)'))
+def test_an_envelope_sender_cannot_break_out_of_a_comment(why_not_allowed):
+    assert why_not_allowed(message(f'mx.test; spf=none (domain of "a); {DMARC} ("@evil.test)'))
 
 
 def test_an_accounts_server_replaces_the_sites(tmp_path):
@@ -268,8 +285,8 @@ def test_an_accounts_server_replaces_the_sites(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["=?utf-8?q?Sale_=3A=28?=", "=?utf-8?q?=22?=", "Ann " * 2000], ids=range(3))
-def test_no_display_name_costs_an_allowed_sender_its_entry(doubt, name):
-    assert doubt(message(PASS, sender=f"{name} <ann@example.org>")) is None
+def test_no_display_name_costs_an_allowed_sender_its_entry(why_not_allowed, name):
+    assert why_not_allowed(message(PASS, sender=f"{name} <ann@example.org>")) is None
 
 
 def test_a_suffix_is_suggested_for_several_hosts_of_one_site():

@@ -24,12 +24,6 @@ _PROVIDER_SUFFIXES = (".icloud.com", ".messagingengine.com", ".yahoo.com", ".yan
 _USUAL_SHARE = 0.8  # of mail that must bear a name for it to be suggested; a judgement
 
 
-def vouched_sender(reading: Reading, settings: Lists) -> str:
-    """Return the message's From address if our server vouches for it, and otherwise ""."""
-    sender = sole_sender(reading)
-    return sender if sender and not why_not_vouched(reading, domain_of(sender), settings) else ""
-
-
 def sole_sender(reading: Reading) -> str:
     """Return the From address if the message has exactly one, beyond doubt, and otherwise ""."""
     match reading.from_fields:
