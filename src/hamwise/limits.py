@@ -2,6 +2,7 @@
 
 KIB = 1024
 MIB = 1024 * KIB
+DAY = 86_400  # seconds
 
 MAX_MESSAGE_BYTES = 256 * MIB  # read from a mailbox; spamc's own ceiling, and ten times Gmail's
 

@@ -13,10 +13,10 @@ from support.web import remembered
 
 from hamwise.filter import deliver, history, read
 from hamwise.filter.history import remembering_in_background
-from hamwise.limits import MIB
+from hamwise.limits import DAY, MIB
 from hamwise.review import messages, overview
 from hamwise.store import sqlite
-from hamwise.store.history import DAY, HISTORY_FILE
+from hamwise.store.history import HISTORY_FILE
 
 SPAM, HAM = mail.clear_spam(), mail.clear_ham()
 PRIVATE = mail.message("The quillfeather results are in.", "Quillfeather", "quillfeather@example.net")

@@ -6,6 +6,7 @@ from support.imap_account import fresh, ham, sample, spam
 
 from hamwise.filter import read
 from hamwise.imap import assumed_lessons, first_run
+from hamwise.limits import DAY
 
 READ = ["\\Seen"]
 
@@ -86,7 +87,7 @@ def test_old_mail_that_was_never_fetched_is_known_again_when_it_is_moved(mailbox
 
 @pytest.fixture
 def days_pass(seconds_pass):
-    return lambda days: seconds_pass(days * assumed_lessons.DAY)
+    return lambda days: seconds_pass(days * DAY)
 
 
 def test_ham_that_is_read_and_kept_for_some_days_is_an_assumed_lesson(mailbox, days_pass):

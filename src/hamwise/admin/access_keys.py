@@ -6,13 +6,14 @@ makes it an administrator's. Its secret is shown once: the store keeps only a di
 
 from hamwise.errors import InputError
 from hamwise.filter.core import Filter
+from hamwise.limits import DAY
 from hamwise.store import access_keys as stored
 from hamwise.store.access_keys import AccessKey
 
 __all__ = ["AccessKey"]
 
 CODE_SECONDS = 300  # for a browser to start and follow the link of `hamwise review`
-SESSION_SECONDS = 7 * 86_400
+SESSION_SECONDS = 7 * DAY
 
 
 def create(spam_filter: Filter, note: str) -> tuple[str, AccessKey]:

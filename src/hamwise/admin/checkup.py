@@ -13,6 +13,7 @@ from hamwise.admin import server_names
 from hamwise.errors import StoreError
 from hamwise.filter.core import Filter
 from hamwise.filter.sender_lists import lists
+from hamwise.limits import DAY
 from hamwise.settings import SETTINGS_FILE, Settings
 from hamwise.store import STORE_FILE, Database, Model, Transaction, history, open_store, owners, senders
 from hamwise.store.audit import Recount
@@ -183,7 +184,7 @@ def _last_lesson(learned_at: float, now: float) -> Finding:
     if not learned_at:
         return Finding("learning", "warning", "It has never learned. Start with `hamwise train`.")
     when = time.strftime("%Y-%m-%d", time.localtime(learned_at))
-    if now - learned_at > QUIET_DAYS * history.DAY:
+    if now - learned_at > QUIET_DAYS * DAY:
         return Finding("learning", "warning", f"The last lesson was on {when}. {advice}")
     return Finding("learning", "ok", f"The last lesson was on {when}.")
 

@@ -15,14 +15,14 @@ from hamwise.filter import Filter
 from hamwise.formatting.dead_links import without_links
 from hamwise.formatting.explanation_steps import score
 from hamwise.formatting.senders import sender_line, subject_line
-from hamwise.limits import MAX_PART_BYTES
+from hamwise.limits import DAY, MAX_PART_BYTES
 from hamwise.review import messages
 from hamwise.review.messages import Entry, Selection
 from hamwise.values import counted, local_time, printable
 
 _MAX_IN_DIGEST = 200  # messages; a judgement of what anyone reads. The rest are only counted
 _MAX_DIGEST_BYTES = MAX_PART_BYTES // 4  # even once it is encoded, hamwise must read all of it to know it
-_SECONDS = {"m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
+_SECONDS = {"m": 60, "h": 3600, "d": DAY, "w": 7 * DAY}
 _DAYS_AGO = {"today": 0, "yesterday": 1}
 _CALLED = {"spam": "junked", "unsure": "unsure", "ham": "called ham"}
 

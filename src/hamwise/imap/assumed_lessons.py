@@ -9,10 +9,10 @@ from hamwise.imap.match_copies import unfetched
 from hamwise.imap.server import DELETED, SEEN
 from hamwise.imap.session import Session
 from hamwise.imap.states import after
+from hamwise.limits import DAY
 from hamwise.store.watch import Copy, Side
 from hamwise.values import Label, Reading
 
-DAY = 86_400
 # These four are judgements.
 KEEP_DAYS = 3  # how long a message must stay put: a weekend, in which to put a wrong verdict right
 GIVE_UP_DAYS = 30  # after which a message that is still unread is no longer a candidate

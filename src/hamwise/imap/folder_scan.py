@@ -8,12 +8,13 @@ from hamwise.imap.folders import INBOX
 from hamwise.imap.server import DELETED, SEEN, FolderStatus
 from hamwise.imap.session import Session
 from hamwise.imap.states import FIRST_STATE, UNFINISHED, after
+from hamwise.limits import DAY
 from hamwise.store.watch import Copy, Cursor
 
 # How many of a folder's newest messages are remembered, at about 400 bytes each: for the inbox and Junk,
 # and for the others. Both are judgements.
 MAX_REMEMBERED, MAX_REMEMBERED_ELSEWHERE = 50_000, 5_000
-_CLOCK_SLACK = 86_400  # seconds by which the server's clock may differ from ours
+_CLOCK_SLACK = DAY  # seconds by which the server's clock may differ from ours
 
 
 class Scan:

@@ -6,18 +6,18 @@ back, and keeps the one that it displaces in `undone_changes`, from where a redo
 
 from typing import Any, Literal
 
+from hamwise.limits import DAY
 from hamwise.store.database import Transaction
 from hamwise.store.lessons import COLUMNS, PLACEHOLDERS, from_row, to_row
 from hamwise.store.model import Model
 from hamwise.values import Batch, Lesson, Origin
 
-# What became of one message. It names the field of `Change` that counts it.
+# What became of one message. It names the attribute of `Change` that counts it.
 Effect = Literal["learned", "relabelled", "known", "forgotten", "skipped"]
 
 Row = tuple[Any, ...]
 
 _AFTER_ID = COLUMNS.split(", ")[1:]
-_DAY = 86_400
 
 
 def begin(model: Model, origin: Origin, note: str) -> int:
@@ -92,20 +92,12 @@ def listed(model: Model, limit: int, up_to: int) -> list[Batch]:
     return [batch._replace(undone=bool(batch.undone)) for batch in map(Batch._make, rows)]
 
 
-def messages(model: Model, batch: int, limit: int) -> list[str]:
-    """Return the ids of the last messages that a batch changed, whether or not it has been undone."""
-    select = "SELECT id FROM {} WHERE model = ? AND batch = ? ORDER BY seq DESC LIMIT ?"
-    tables = ("changes", "undone_changes")
-    found = (id for table in tables for (id,) in model.sql.rows(select.format(table), model.id, batch, limit))
-    return list(dict.fromkeys(found))[:limit]
-
-
 def models_with_expired(sql: Transaction, days: int) -> list[str]:
     """Name the models that have a batch which is older than `days`, or is dated in the future."""
     now = sql.now()
     dated = "SELECT name FROM models WHERE id IN (SELECT model FROM batches WHERE time {} ?)"
     both = f"{dated.format('<')} UNION {dated.format('>')}"
-    return [name for (name,) in sql.rows(both, now - days * _DAY, now + _DAY)]
+    return [name for (name,) in sql.rows(both, now - days * DAY, now + DAY)]
 
 
 def expire_by_age(model: Model, days: int, limit: int) -> bool:
@@ -115,9 +107,9 @@ def expire_by_age(model: Model, days: int, limit: int) -> bool:
     so have all before it: their undo would not know what the later one changed.
     """
     sql, now = model.sql, model.sql.now()
-    sql.rows("UPDATE batches SET time = ? WHERE model = ? AND time > ?", now, model.id, now + _DAY)
+    sql.rows("UPDATE batches SET time = ? WHERE model = ? AND time > ?", now, model.id, now + DAY)
     newest = "SELECT max(number) FROM batches WHERE model = ? AND time < ?"
-    [(last,)] = sql.rows(newest, model.id, now - days * _DAY)
+    [(last,)] = sql.rows(newest, model.id, now - days * DAY)
     oldest = "SELECT number FROM batches WHERE model = ? AND number <= ? ORDER BY number LIMIT ?"
     for (number,) in sql.rows(oldest, model.id, last or 0, limit):
         _erase(model, number)

@@ -12,19 +12,18 @@ from itertools import chain
 from typing import NamedTuple
 
 from hamwise.errors import StoreError
-from hamwise.limits import MAX_USER_CHARS, MIB
+from hamwise.limits import DAY, MAX_USER_CHARS, MIB
 from hamwise.settings import Settings
 from hamwise.store.database import Transaction
 from hamwise.store.history_schema import PRELIMINARY, SCHEMA
 from hamwise.store.lessons import pack
 from hamwise.store.search_words import searchable
 from hamwise.store.sqlite import SQLite
-from hamwise.values import SITE, Reading, Verdict
+from hamwise.values import SITE, Reading, Verdict, in_slices
 
 __all__ = ["SCHEMA"]
 
 HISTORY_FILE = "history.db"
-DAY = 86_400
 BETWEEN_FIELDS = b"\n\n"  # would end a header, so no field holds it
 WATCHED = "watch:"  # starts the source of a verdict by the IMAP watcher; the account's name follows
 # The figures below are judgements.
@@ -163,8 +162,8 @@ class History:
                 if row.id in unwanted and user in (SITE, row.user):
                     with suppress(ValueError):
                         self.waiting.remove(row)
-        where, starts = "id IN carray(?) AND ? IN ('', user)", range(0, len(ids), GROUP)
-        if sum(self._erase(where, ids[start : start + GROUP], user, unlearn=True) for start in starts):
+        where = "id IN carray(?) AND ? IN ('', user)"
+        if sum(self._erase(where, some, user, unlearn=True) for some in in_slices(ids, GROUP)):
             self._connect().patient.scrub()
 
     def has_user(self, user: str) -> bool:

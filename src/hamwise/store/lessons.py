@@ -9,8 +9,7 @@ from hamwise.values import RANKS, Label, Lesson, Rank, TokenGroups
 
 COLUMNS = ", ".join(Lesson._fields).replace("groups", "fields")
 PLACEHOLDERS = ", ".join("?" * len(Lesson._fields))
-_PAGE = 500
-_ANY_LABEL = "label IN ('ham', 'spam')"  # lets SQLite seek in the indexes that have the label first
+_PAGE = 500  # lessons read in one query; a judgement
 
 
 def pack(groups: TokenGroups) -> bytes:
