@@ -14,7 +14,7 @@ from hamwise.filter import Filter
 from hamwise.text import Text
 from hamwise.values import Batch, Change, Clue, Explanation, Status, Verdict
 
-__version__ = "1.0.0"
+__version__ = "2.0.0"
 __all__ = [
     "Batch",
     "Change",
