@@ -63,6 +63,8 @@ def test_a_user_who_sends_as_another_opens_no_door_to_that_other(smtp):
     write(smtp, "d", "dan@example.org", LOGIN="dan@example.org")
     answer = write(smtp, "e", "dan@example.org", LOGIN="eve@example.org")
     assert stamped(smtp, answer, "dan@example.org") == [b"spam"]
+    answer = write(smtp, "e2", "dan@example.org", LOGIN="dan")
+    assert stamped(smtp, answer, "dan@example.org") == [b"ham"]
 
 
 def test_mail_goes_out_while_the_store_is_locked_and_is_recorded_afterwards(smtp, site):

@@ -1,4 +1,4 @@
-"""What a bogofilter command line asks for."""
+"""Parse and check a bogofilter command line."""
 
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -61,9 +61,9 @@ _SHORT_NAMES = {
     "--version": "-V",
 }
 _SUPPORTED = {*_SHORT_NAMES.values(), "-o", "--spam-cutoff", "--ham-cutoff", "--unicode"}
-# With those that are refused, so that `-c profile` is not read as -p.
+# This includes flags that are refused, so that the value in `-c profile` is not read as -p.
 _TAKE_A_VALUE = {*(f"-{letter}" for letter in "IOdokLycmx"), "--spam-cutoff", "--ham-cutoff", "--unicode"}
-# -p is kept from -M because a line of a body can pass for the start of a message, and would be stamped.
+# Flags that cannot be combined. With -p -M, a line of a body could pass for a new message and be stamped.
 _CONFLICTS = {"s": "nS", "N": "nS", "u": "snSN", "p": "MbBhV", "I": "bB", "b": "B"}
 
 
@@ -85,7 +85,7 @@ class Request(NamedTuple):
 
 
 def parse(words: Sequence[str]) -> Request:
-    """Never fails, unlike getopt and argparse: a -p that follows a bad flag must still pass the mail."""
+    """Split a command line into flags and paths. It never fails, so -p passes the mail after a bad flag."""
     request = Request([], {}, [])
     rest = deque(words)
     while rest:
@@ -101,7 +101,7 @@ def parse(words: Sequence[str]) -> Request:
             if flag == "-B" and value:
                 request.paths.append(value)
             elif flag in _TAKE_A_VALUE:
-                # In `-d $EMPTY -p`, the -p is no folder.
+                # A flag is never taken as a value, as in `-d $EMPTY -p`.
                 follows = value is None and rest and not _is_flag(rest[0])
                 request.values[flag] = rest.popleft() if follows else value or ""
     return request
@@ -125,6 +125,7 @@ def _flags_in(word: str) -> Iterator[tuple[str, str | None]]:
 
 
 def check(request: Request) -> None:
+    """Raise `UsageError` for an unsupported flag, a missing value, or flags that conflict."""
     for flag in request.flags:
         if flag not in _SUPPORTED:
             raise _wrong(f"bogofilter's flag {flag} is not supported")
@@ -139,7 +140,7 @@ def check(request: Request) -> None:
 
 
 def with_cutoffs(request: Request, settings: Settings) -> tuple[Settings, bool]:
-    """The settings for this run, and whether unsure mail is to be called ham."""
+    """Return the settings with this run's cut-offs, and whether unsure mail is to be called ham."""
     if not request.values.keys() & {"-o", "--spam-cutoff", "--ham-cutoff"}:
         return settings, False
     spam_text, _, ham_text = request.values.get("-o", "").partition(",")

@@ -23,6 +23,7 @@ class SentMail:
         self._lists: set[str] = set()
 
     def add(self, raw: bytes) -> None:
+        """Note one message that the user sent."""
         settings = self._filter.settings.correspondents
         if settings.enabled and (letter := read_letter(raw)):
             self._letters.append(letter)
@@ -64,7 +65,8 @@ def record_letters(
     lists = {*lists, *_recent_lists(spam_filter, letters)}
     letters = [letter for letter in letters if lists.isdisjoint(letter.recipients)]
     with spam_filter.store.writing(user) as sql:
-        if sent_as and (sent_as == user or correspondents.is_user(sql, sent_as)):
+        is_own_address = sent_as.partition("@")[0] == user  # the login `ann`, sending as ann@example.org
+        if sent_as == user or (sent_as and not is_own_address and correspondents.is_user(sql, sent_as)):
             sent_as = SITE
         now = sql.now()
         entries = (
@@ -82,7 +84,7 @@ def learn_answered(spam_filter: Filter, letter: Letter) -> None:
     An answer shows that a person wanted the message, whatever the filter made of it. This is the site's
     steadiest supply of ham. A message that was junked is left alone, as is one that is only being forwarded.
     """
-    if not (letter.answers and spam_filter.user and os.path.exists(spam_filter.history.path)):
+    if not (letter.answers and spam_filter.model and os.path.exists(spam_filter.history.path)):
         return
     with spam_filter.history.using() as sql:
         recent = Recent(sql, spam_filter.user)
