@@ -23,7 +23,7 @@ def test_updates_are_those_of_the_paper():
     for is_spam, groups in taught:
         x = np.zeros(7)
         for share, group in zip((0.38, 0.48, 0.14), groups, strict=True):
-            x[list(group)] = math.sqrt(share / (len(group) + 3))
+            x[list(group)] = math.sqrt(share / (len(group) + 2))
         mu, sigma = paper_update(mu, sigma, x, 1 if is_spam else -1, 1.2 if is_spam else 0.8, r=0.15)
         assert arow.teach(weights, arow.example("id", is_spam, groups), None)[1]
         assert weights.mean == pytest.approx(mu.tolist())

@@ -19,7 +19,7 @@ from hamwise.values import TokenGroups
 HEADER, BODY, BUILD = 0, 1, 3  # places among a message's groups of tokens; only HTML has the last
 # Each group is normalised by its length, and then has this much of the squared input.
 SHARES = (0.38, 0.48, 0.14, 0.3)
-PADDING = 3  # tokens added to each group's length, so that two words do not weigh as much as a page
+PADDING = 2  # tokens added to each group's length, so that two words do not weigh as much as a page
 STIFFNESS = 0.15  # AROW's r: the larger, the less one lesson moves the weights
 SLACK = 0.1  # a margin this near to its goal is left alone, which halves the work and loses nothing
 # Spam must be further from zero than ham. Mail that resembles no lesson scores near zero, so this puts a
