@@ -20,7 +20,7 @@ _LOCAL_PART = rf'[^\s"(),:;<>@\[\\\]]{{1,{_MAX_LOCAL_CHARS}}}'
 # An encoded word is one word whatever it holds. A quote or bracket that is never closed is part of a word.
 _PIECE = re.compile(
     rb"(%s)(?!@)|(%s)|(<[^<>]*+>?)|([,;])" % (QUOTED, COMMENT)
-    + rb'|(=\?[^?\s]*+\?[bBqQ]\?[^?\s<>]*+\?=(?!@)|(?:%s|\\?\S)(?:[^\s"(<,;\\]++|\\.)*+)' % QUOTED,
+    + rb'|(=\?[^?\s]*+\?[bBqQ]\?[^?\s<>]*+\?=(?!@)|(?:%s|\\?\S)(?>[^\s"(<,;\\]++|\\.)*+)' % QUOTED,
     re.S,
 )
 _MAX_PIECES = 2000  # of a field, half from each end; a judgement

@@ -2,5 +2,5 @@
 
 _MAX_COMMENT_DEPTH = 4  # a judgement; a bracket that opens a deeper comment counts as never closed
 
-QUOTED = rb'"(?:[^"\\]++|\\.)*+"'
-COMMENT = rb"\((?:[^()\\]++|\\.|" * _MAX_COMMENT_DEPTH + rb"(?!)" + rb")*+\)" * _MAX_COMMENT_DEPTH
+QUOTED = rb'"(?>[^"\\]++|\\.)*+"'
+COMMENT = rb"\((?>[^()\\]++|\\.|" * _MAX_COMMENT_DEPTH + rb"(?!)" + rb")*+\)" * _MAX_COMMENT_DEPTH

@@ -11,7 +11,7 @@ from hamwise.mail.text import field_text
 BOM = b"\xef\xbb\xbf"
 
 _EMPTY_LINE = re.compile(rb"\n\r?\n")
-_FIELD = re.compile(rb"([!-9;-~]{1,100}+)[ \t]*+:(.*+(?:\n[ \t].*+)*+)\n?|.++(?:\n[ \t].*+)*+\n?", re.M)
+_FIELD = re.compile(rb"([!-9;-~]{1,100}+)[ \t]*+:(.*+(?>\n[ \t].*+)*+)\n?|.++(?>\n[ \t].*+)*+\n?", re.M)
 # Text is mail if its first paragraph has one of these. "Note: call me" is not a header.
 _MAIL_FIELDS = frozenset(
     {b"from", b"to", b"cc", b"subject", b"date", b"message-id", b"received", b"return-path", b"reply-to"}
@@ -19,9 +19,9 @@ _MAIL_FIELDS = frozenset(
 )
 # What is put in front of a message or a plain text: empty lines, an mbox separator, our own stamp.
 _LEAD = re.compile(
-    rb"(?:\xef\xbb\xbf)?(?:\r?\n)*+"
+    rb"(?:\xef\xbb\xbf)?(?>\r?\n)*+"
     rb"(?:>?From (?:\S++ ++(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)\b.{0,20}\d:\d\d.*+|-?\r?)\n)?"
-    rb"(?:(?i:x-hamwise|x-spam-flag):.*+\n)*+(?:\xef\xbb\xbf)?(?:\r?\n)*+"
+    rb"(?>(?i:x-hamwise|x-spam-flag):.*+\n)*+(?:\xef\xbb\xbf)?(?>\r?\n)*+"
 )
 # The fields that decide what a reader is shown. They are read however long they are and wherever they
 # stand, or a sender could hide them behind filler.

@@ -13,7 +13,7 @@ _META_BYTES = 2048  # searched for it; browsers search half as many
 _SOFT_BREAK = r" \n(?<!\n-- \n)>*+ ?"  # in flowed text, with the next line's quote marks
 # What takes up room and shows nothing: long white space, a comment in HTML, or a picture written as base64.
 _BLANKS = rb"\s(?<!\s\s)\s{40,}+"
-_MARKUP_FILLER = rb"<!--(?!-?>)(?>(?:[^-]++|-(?!-!?>))*)(?:--!?>)?|;base64,[\w+/=\s]{200,}+"
+_MARKUP_FILLER = rb"<!--(?!-?>)(?>[^-]++|-(?!-!?>))*+(?:--!?>)?|;base64,[\w+/=\s]{200,}+"
 
 
 def read_bodies(spans: list[Span]) -> tuple[list[bytes], bool]:

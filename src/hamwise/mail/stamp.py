@@ -12,7 +12,7 @@ SPAM_FLAG = "X-Spam-Flag"
 
 # What must stay in front of a new field: an mbox separator, the line with a byte-order mark, and
 # indented lines, which would otherwise become part of the field.
-_STAYS_FIRST = re.compile(rb"(?:(?:From (?![ \t]*+:)|\xef\xbb\xbf).*+\n)?(?:[ \t].*+\n)*+")
+_STAYS_FIRST = re.compile(rb"(?:(?:From (?![ \t]*+:)|\xef\xbb\xbf).*+\n)?(?>[ \t].*+\n)*+")
 
 Stamp = tuple[str, str | None]  # a field's name and new value; None only removes the field
 
@@ -57,7 +57,7 @@ def _header_without(raw: bytes, names: list[str]) -> tuple[bytearray, int]:
     # line without a line end is kept: it is a plain text that we stamped before, not part of the field.
     pattern = b"|".join(re.escape(name.encode()) for name in names)
     at = 1
-    for forged in re.finditer(rb"\n(?:(?i:%s)[ \t]*+:.*+\n?(?:[ \t].*+\n)*+)++" % pattern, lines):
+    for forged in re.finditer(rb"\n(?>(?i:%s)[ \t]*+:.*+\n?(?>[ \t].*+\n)*+)++" % pattern, lines):
         kept += lines[at : forged.start() + 1]
         at = forged.end()
     kept += memoryview(lines)[at:]

@@ -16,7 +16,7 @@ COPY_OUT = "Copy the mail out with `doveadm backup -u USER maildir:NEW-FOLDER` a
 
 _FILE_HEADER = re.compile(rb"2 M[0-9a-f]{1,4} C[0-9a-f]{1,16}[^\n]{0,200}\n(?=\x01\x02|\Z)")
 _RECORD_HEADER = re.compile(rb"\x01\x02N[ 0-9a-f]{10}([0-9A-Fa-f]{16})\n")
-_METADATA = re.compile(rb"\n\x01\x03\n((?:[^\n]++\n)*+)\n")
+_METADATA = re.compile(rb"\n\x01\x03\n((?>[^\n]++\n)*+)\n")
 _MDBOX_NAME = re.compile(r"m\.\d+")
 
 

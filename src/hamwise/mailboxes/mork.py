@@ -20,8 +20,8 @@ Cells = dict[bytes, bytes]
 SIGNATURE = b"// <!-- <mdb:mork"
 _MAX_VALUE_BYTES = 4096  # a longer value is cut, since any number of rows can refer to it
 
-_VALUE = rb"(?:[^)\\]++|\\.)*+"
-_CELLS = rb"(?:\s++|//[^\r\n]*+|\(%s\))*+" % _VALUE
+_VALUE = rb"(?>[^)\\]++|\\.)*+"
+_CELLS = rb"(?>\s++|//[^\r\n]*+|\(%s\))*+" % _VALUE
 _ID = rb"(?P<id>[0-9A-Fa-f]{1,16}+)(?::(?P<scope>\^?\w++))?"
 _ITEM = re.compile(
     rb"\s++|//[^\r\n]*+|!\s*+\w++"  # the last moves a row within its table
@@ -31,7 +31,7 @@ _ITEM = re.compile(
     re.DOTALL,
 )
 _REST_OF_ROW = re.compile(rb"\s*+(?:\[%s\])?(%s)\]" % (_CELLS, _CELLS), re.DOTALL)
-_ABOUT_TABLE = re.compile(rb"\s*+\{(?:[^({}]++|\(%s\))*+\}" % _VALUE, re.DOTALL)
+_ABOUT_TABLE = re.compile(rb"\s*+\{(?>[^({}]++|\(%s\))*+\}" % _VALUE, re.DOTALL)
 _CELL = re.compile(rb"//[^\r\n]*+|\(\s*+(\^?[^\s=^()]++)\s*+([=^])(%s)\)" % _VALUE, re.DOTALL)
 _ESCAPE = re.compile(rb"\\(?:\r\n?|\n\r?)|\\(.)|\$([0-9A-Fa-f]{2})", re.DOTALL)
 _TRANSACTION = re.compile(rb"(\w++)\{@(.*)@\$\$\}\1\}@\s*+", re.DOTALL)

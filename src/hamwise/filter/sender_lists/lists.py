@@ -89,7 +89,7 @@ def split(text: str) -> list[str]:
     """
     found: list[str] = []
     name = ""  # Outlook copies `Lee, Kim <kim@corp.example>` without quotes
-    for piece in re.findall(r'(?:"[^"\n]*+"|[^,;\n>])++>?', text):
+    for piece in re.findall(r'(?>"[^"\n]*+"|[^,;\n>])++>?', text):
         if "<" in piece or "(" in piece:
             found.append(name + piece)
         elif "@" in piece or "." in piece:

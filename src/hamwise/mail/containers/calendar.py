@@ -8,7 +8,7 @@ import re
 
 _SHOWN = re.compile(
     r"^(SUMMARY|DESCRIPTION|LOCATION|COMMENT|CONTACT|URL|ATTACH|CONFERENCE|ORGANIZER|X-ALT-DESC)"
-    r'((?:;(?:"[^"\n]*+"|[^":\n])*+)?+):(.*)',
+    r'((?>;(?>"[^"\n]*+"|[^":\n])*+)?+):(.*)',
     re.I | re.M,
 )
 _NAME = re.compile(r';CN=("[^"]*|[^;]*)', re.I)

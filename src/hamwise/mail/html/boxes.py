@@ -21,7 +21,7 @@ _TIGHTEST_SPACING = -0.3  # in font sizes; closer letters cover each other
 
 _NO_EFFECT = GLOBAL_VALUES | names("0 auto none normal visible")
 _UNSIZED = names("contents inline table table-cell table-row")  # these grow to fit, whatever their height
-_FUNCTION = re.compile(r"([a-z0-9-]++)\(((?:[^()]++|\([^()]*+\))*+)\)")
+_FUNCTION = re.compile(r"([a-z0-9-]++)\(((?>[^()]++|\([^()]*+\))*+)\)")
 _HARMLESS_FILTERS = names("alpha drop-shadow grayscale hue-rotate saturate sepia")
 _SMALL_TURN = re.compile(r"-?(?:[0-5]?[0-9](?:\.[0-9]+)?deg|0)")
 

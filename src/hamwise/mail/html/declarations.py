@@ -27,7 +27,7 @@ HAS_IMPORTANT, HAS_VARIABLES, HAS_EFFECTS, UNKNOWN = (
     "unknown",
 )
 
-STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
+STRING = r""""(?>[^"\\\n]++|\\.)*+"?|'(?>[^'\\\n]++|\\.)*+'?"""
 URL = r"""[uU][rR][lL]\((?!\s*+["'])[^)]*+\)?"""
 INHERITING = names("inherit revert revert-layer unset")
 GLOBAL_VALUES = INHERITING | {"initial"}
@@ -48,10 +48,10 @@ FONT_SIZES = {
 
 _BRACKETS = r"[(\[{][^)\]}]*+[)\]}]?"
 for _ in range(3):  # levels of brackets within brackets
-    _BRACKETS = rf"""[(\[{{](?:[^()\[\]{{}}"'\\]++|{STRING}|\\.|{_BRACKETS})*+[)\]}}]?"""
-_DECLARATION = re.compile(rf"""(?:[^;(\[{{"'\\]++|{STRING}|\\.|{_BRACKETS})++""", re.S)
+    _BRACKETS = rf"""[(\[{{](?>[^()\[\]{{}}"'\\]++|{STRING}|\\.|{_BRACKETS})*+[)\]}}]?"""
+_DECLARATION = re.compile(rf"""(?>[^;(\[{{"'\\]++|{STRING}|\\.|{_BRACKETS})++""", re.S)
 _SPLITS_AT_EACH_SEMICOLON = re.compile(r"""[^(\[{"'\\]*+""")
-_COMPONENT = re.compile(r"(?:[^\s(,/]++|\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\)?)++|/")
+_COMPONENT = re.compile(r"(?>[^\s(,/]++|\((?>[^()]++|\((?>[^()]++|\([^()]*+\))*+\))*+\)?)++|/")
 _COMMENT = re.compile(rf"/\*.*?(?:\*/|\Z)|({URL}|{STRING}|\\.)", re.S)
 _ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6})\s?|(.))", re.S)
 _IMPORTANT = re.compile(r"!\s*+important\Z", re.I)

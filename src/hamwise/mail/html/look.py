@@ -47,7 +47,7 @@ _LOOKS = frozenset((HAS_EFFECTS, HAS_VARIABLES)) | names(
     "text-stroke-width visibility"
 )
 _BLOCKIFYING = ("float", "position")
-_VARIABLE = re.compile(r"var\(\s*+(--[^\s,()]*+)\s*+(?:,((?:[^()]++|(?<!var)\([^()]*+\))*+))?\)")
+_VARIABLE = re.compile(r"var\(\s*+(--[^\s,()]*+)\s*+(?:,((?>[^()]++|(?<!var)\([^()]*+\))*+))?\)")
 _MAX_SUBSTITUTIONS = 5  # rounds of variables within variables
 _MAX_SUBSTITUTED_CHARS = 1000
 

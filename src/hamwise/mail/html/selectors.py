@@ -15,8 +15,8 @@ from hamwise.mail.html.tags import Tag, split_names
 from hamwise.mail.html.tree import BODY, ROOT, Tree
 
 # The class is letters, digits, `-`, `_` and all outside ASCII. Written as a range it takes 10 ms to compile.
-_NAME = r"(?:[^\0-,./:-@\[-^`{-\x7f]++|\\[0-9a-fA-F]{1,6}\s?|\\.)++"
-_ARGUMENT = r"(?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+"
+_NAME = r"(?>[^\0-,./:-@\[-^`{-\x7f]++|\\[0-9a-fA-F]{1,6}\s?|\\.)++"
+_ARGUMENT = r"(?>[^()]++|\((?>[^()]++|\([^()]*+\))*+\))*+"
 _PIECE = re.compile(
     rf"([.#]?)(?!-?[0-9])({_NAME}|\*)|\s*+([>+~,])\s*+|\s++"
     rf"|\[\s*+({_NAME})\s*+(?:([~|^$*]?=)\s*+({STRING}|{_NAME})\s*+([iIsS]?)\s*+)?\]"

@@ -11,9 +11,9 @@ from hamwise.mail.html.lengths import SCREEN_HEIGHT, SCREEN_WIDTH, pixels
 from hamwise.mail.html.selectors import Selector, read_selectors
 
 # Text up to the next brace, and that brace.
-_BLOCK = re.compile(rf"""((?:[^{{}}"'\\(]++|{STRING}|\\.?|\([^()"']*+\)|\()*+)([{{}}]|\Z)""", re.S)
-_STATEMENTS = re.compile(rf"""(?>(?:\s++|<!--|-->|@(?:[^;"'(]++|{STRING}|\([^)]*+\)?)*+;)*)""")
-_CONTENT = re.compile(rf"content(?<![\w-]content)\s*+:\s*+((?:(?:{STRING})\s*+)++)")
+_BLOCK = re.compile(rf"""((?>[^{{}}"'\\(]++|{STRING}|\\.?|\([^()"']*+\)|\()*+)([{{}}]|\Z)""", re.S)
+_STATEMENTS = re.compile(rf"""(?>\s++|<!--|-->|@(?>[^;"'(]++|{STRING}|\([^)]*+\)?)*+;)*+""")
+_CONTENT = re.compile(rf"content(?<![\w-]content)\s*+:\s*+((?>(?:{STRING})\s*+)++)")
 _FEATURE = re.compile(r"\(\s*+(?:-webkit-)?(min-|max-)?(?:device-)?([a-z-]++)\s*+(?:(:|[<>]=?)([^()]*+))?\)")
 _SCREEN_NUMBERS = {"width": SCREEN_WIDTH, "height": SCREEN_HEIGHT, "pixel-ratio": 1, "color": 8}
 _SCREEN_KEYWORDS = {

@@ -13,19 +13,18 @@ _NAME = rf"[^{_SPACE}/>][^{_SPACE}/>=]*+"
 _EQUALS = rf"[{_SPACE}]*+=[{_SPACE}]*+"
 # The first choice is the usual form of the second, and is only there for speed.
 _ATTRIBUTES = (
-    rf"""(?: [a-z-]++="[^"]*+"|[{_SPACE}/]++|{_NAME}(?:{_EQUALS}(?:"[^"]*+"?|'[^']*+'?|[^{_SPACE}>]*+))?)*+"""
+    rf"""(?> [a-z-]++="[^"]*+"|[{_SPACE}/]++|{_NAME}(?:{_EQUALS}(?:"[^"]*+"?|'[^']*+'?|[^{_SPACE}>]*+))?)*+"""
 )
-# `(?>(?:...)*)` stands for `(?:...)*+`, which is faulty before Python 3.11.5 if a round fails part way.
 _MARKUP = re.compile(
     rf"<((?=[iInNsStTxX][fFoOcCtTeEiImM])(?ai:({'|'.join(sorted(RAW_TEXT))})(?=[{_SPACE}/>]))"
-    rf"{_ATTRIBUTES}>?(?>(?:[^<]++|<(?!/(?ai:\2)[{_SPACE}/>]))*)"
+    rf"{_ATTRIBUTES}>?(?>[^<]++|<(?!/(?ai:\2)[{_SPACE}/>]))*+"
     rf"|/?[a-zA-Z][^{_SPACE}/>]*+(?:>|{_ATTRIBUTES}>?)"
-    r"|!--(?:-?>|(?>(?:[^-]++|-(?!-!?>))*)(?:--!?>)?)"
+    r"|!--(?:-?>|(?>[^-]++|-(?!-!?>))*+(?:--!?>)?)"
     r"|[!?/][^>]*+>?)"
 )
 _START = re.compile(rf"([^{_SPACE}/>]*+)({_ATTRIBUTES})")
 _ATTRIBUTE = re.compile(rf"""({_NAME})(?:{_EQUALS}(?:"([^"]*+)"?|'([^']*+)'?|([^{_SPACE}>]*+)))?""")
-_PLAIN_START = re.compile(r'[a-zA-Z][a-zA-Z0-9]*+(?>(?:[\t\n ]++[a-zA-Z-]++=")*) ?/?>')
+_PLAIN_START = re.compile(r'[a-zA-Z][a-zA-Z0-9]*+(?>[\t\n ]++[a-zA-Z-]++=")*+ ?/?>')
 _ENTITY = re.compile(r"&(?:#[0-9]++|#[xX][0-9a-fA-F]++|[a-zA-Z0-9]{2,32}+);?")
 # In an attribute, `&copy=1` is part of a URL.
 _ENTITY_IN_ATTRIBUTE = re.compile(r"&(?:#[0-9]++;?|#[xX][0-9a-fA-F]++;?|[a-zA-Z0-9]{2,32}+;)")
