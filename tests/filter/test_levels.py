@@ -98,3 +98,15 @@ def test_one_prolific_sender_does_not_decide_the_cutoff():
     spam_filter = taught()
     spam_filter.learn_all((m._replace(groups=(sender + m.groups[0][2:], *m.groups[1:])), "ham") for m in feed)
     assert levels.outlook(spam_filter).held_out_ham == 203
+
+
+def test_spam_that_all_comes_from_one_provider_is_calibrated_like_any_other():
+    def at_one_provider(message):
+        address, _, *others = message.groups[0]
+        return message._replace(groups=((address, "from:domain:free.example", *others), *message.groups[1:]))
+
+    spam_filter = hamwise.in_memory()
+    spam_filter.learn_all(
+        lessons("ham", 200) + [(at_one_provider(m), "spam") for m, _ in lessons("spam", 40)]
+    )
+    assert levels.outlook(spam_filter).in_force.spam_junked.likely > 0.3

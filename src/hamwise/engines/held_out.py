@@ -29,6 +29,7 @@ _MOST_SUSPECTS = 0.1  # of a class
 _HAM_SPREADS = 2.0  # a suspect ham is this many standard deviations above the usual ham,
 _SPAM_QUANTILE = 0.1  # and above this share of the spam
 _ONE_SENDERS_SHARE = 0.01  # of a class is the most that is scored of one address, or a feed is the whole tail
+_LARGE_DOMAIN = 0.25  # of a class; held out whole, it would leave too little to learn from. A judgement
 _REGULAR_SENDER = 3  # an address with so many lessons under one label is not filed there by accident
 # Good mail that is left out by mistake teaches nothing, so its like scores higher. The spam cut-off makes up
 # for that by this much. The more are left out, the likelier that they are spam, and the less is added.
@@ -67,7 +68,8 @@ def examine(
     spam = sum(case.example.sign > 0 for case in cases)
     if len(cases) - spam < MIN_LESSONS or spam + site_lessons[0] < MIN_LESSONS:
         return Findings(Calibration(), {}, set())
-    folds, cases = _folds(cases), list(_thinned(cases))
+    cases = list(_thinned(_with_large_domains_split(cases)))
+    folds = _folds(cases)
     set_aside: set[str] = set()
     for round_number in range(1, _MOST_ROUNDS + 1):
         scored = [
@@ -82,6 +84,18 @@ def examine(
             break
         set_aside = found
     return Findings(_calibration(scored, found), {case.example.id: score for case, score in suspects}, found)
+
+
+def _with_large_domains_split(cases: Sequence[Case]) -> list[Case]:
+    """Hold out by address where one domain, such as the user's own firm's, is much of a class."""
+    sizes = Counter(case.example.sign for case in cases)
+    sent = Counter((case.domain, case.example.sign) for case in cases)
+    large = {
+        domain
+        for (domain, sign), count in sent.items()
+        if count > max(MIN_LESSONS, _LARGE_DOMAIN * sizes[sign])
+    }
+    return [case._replace(domain=case.address) if case.domain in large else case for case in cases]
 
 
 def _thinned(cases: Sequence[Case]) -> Iterator[Case]:
