@@ -67,12 +67,12 @@ def test_a_broken_home_is_exit_3_and_the_message_passes(bogofilter, home, name, 
 
 
 @pytest.mark.parametrize("fault", [MemoryError, KeyboardInterrupt, ZeroDivisionError])
-@pytest.mark.parametrize("step", ["read", "stamp"])
+@pytest.mark.parametrize("step", ["filter.delivery.read", "cli.bogofilter.stamp"])
 def test_an_unforeseen_fault_passes_the_message(bogofilter, home, monkeypatch, capfdbinary, step, fault):
     def fail(*arguments, **options):
         raise fault
 
-    monkeypatch.setattr(f"hamwise.cli.bogofilter.{step}", fail)
+    monkeypatch.setattr(f"hamwise.{step}", fail)
     assert main(["-p", "-d", str(home), "-I", str(bogofilter.folder / "spam")]) == 3
     assert re.sub(rb"X-Bogosity: Unsure.*\n", b"", capfdbinary.readouterr().out) == SPAM
 

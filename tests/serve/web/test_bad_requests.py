@@ -54,6 +54,8 @@ def test_generated_requests_are_answered_as_described(shared_site, path, mode):
     @hypothesis.settings(max_examples=25)
     @hypothesis.given(operation.as_strategy(generation_mode=mode))
     def check(case):
+        # An object or a number is sent as its text, which is a valid body of this type.
+        hypothesis.assume(case.media_type != "text/plain" or isinstance(case.body, str))
         answer = case.call(base_url=shared_site.url, headers=headers, session=session)
         case.validate_response(answer, checks=CHECKS)
         statuses.add(answer.status_code)
