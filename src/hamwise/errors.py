@@ -23,6 +23,10 @@ class StoreError(HamwiseError):
     code = "store"
 
 
+class DamagedError(StoreError):
+    """A row holds what hamwise cannot have written. The database turns this into an error with its name."""
+
+
 class InputError(HamwiseError, ValueError):
     """A path, message, label or name that was handed to hamwise cannot be used."""
 

@@ -158,6 +158,13 @@ def test_damage_anywhere_in_the_file_gives_a_result_or_names_the_store(home):
     assert [line for line in complaints if f"{store} is" not in line or "damaged" not in line] == []
 
 
+@pytest.mark.parametrize("count", [-7, 41])
+def test_a_count_that_the_lessons_cannot_have_given_names_the_store(home, count):
+    tamper(home, f"UPDATE tokens SET ham = {count}, spam = 20")
+    line = complaint(call(home, "classify", NEW, "--engine", "bernoulli"))
+    assert f"{home / 'hamwise.db'} is damaged" in line
+
+
 def test_a_lesson_that_cannot_be_read_names_the_store(any_home):
     tamper(train(any_home), "UPDATE lessons SET fields = 'spoilt'")
     assert f"{hamwise.open(any_home).store.name} is damaged" in complaint(call(any_home, "rebuild"))
@@ -239,5 +246,6 @@ def test_a_closed_pipe_is_one_line(home, words):
 
 def test_output_to_a_full_disk_is_one_line_and_the_lessons_are_kept(home, trained):
     with open("/dev/full", "wb") as full:
-        assert "No space left" in complaint(steered(home, *TRAIN, stdout=full))
-    assert trained.status().ham == 46
+        result = steered(home, "train", "--ham", "-", input=clear_ham(), stdout=full)
+    assert "No space left" in complaint(result)
+    assert trained.status().ham == 41

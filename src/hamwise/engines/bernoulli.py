@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from hamwise.engines.chain import ABSENT, Chain
 from hamwise.engines.interface import Engine, Evidence
+from hamwise.errors import DamagedError
 from hamwise.settings import Bernoulli
 from hamwise.values import ANY_COUNT, Clue, TokenGroups, every_token
 
@@ -61,4 +62,6 @@ class BernoulliEngine(Engine):
         return terms
 
     def _log_share(self, count: int, lessons: int) -> float:
+        if not 0 <= count <= lessons:
+            raise DamagedError("The store is damaged: a count does not fit the number of lessons.")
         return math.log((count + self._smoothing) / (lessons + 2 * self._smoothing))

@@ -17,10 +17,6 @@ READER_LOCK_TIMEOUT = 10.0
 WRITER_LOCK_TIMEOUT = 120.0
 
 
-class DamagedError(StoreError):
-    """A row holds what hamwise cannot have written. The database turns this into an error with its name."""
-
-
 class Schema(NamedTuple):
     """A stored format, as a list of migrations. A database's version is how many of them it has had."""
 

@@ -4,7 +4,8 @@ import zlib
 from collections.abc import Iterator
 from typing import Any
 
-from hamwise.store.database import DamagedError, Transaction
+from hamwise.errors import DamagedError
+from hamwise.store.database import Transaction
 from hamwise.values import RANKS, Label, Lesson, Rank, TokenGroups
 
 COLUMNS = ", ".join(Lesson._fields).replace("groups", "fields")

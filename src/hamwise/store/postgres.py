@@ -15,8 +15,8 @@ from psycopg import errors
 from psycopg.abc import PQGen
 from psycopg.conninfo import conninfo_to_dict
 
-from hamwise.errors import SettingsError, StoreError
-from hamwise.store.database import READER_LOCK_TIMEOUT, WRITER_LOCK_TIMEOUT, DamagedError, Schema, Transaction
+from hamwise.errors import DamagedError, SettingsError, StoreError
+from hamwise.store.database import READER_LOCK_TIMEOUT, WRITER_LOCK_TIMEOUT, Schema, Transaction
 
 Result = TypeVar("Result")
 

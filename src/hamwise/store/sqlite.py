@@ -10,9 +10,9 @@ from typing import Any
 
 import apsw
 
-from hamwise.errors import StoreError
+from hamwise.errors import DamagedError, StoreError
 from hamwise.settings import make_home
-from hamwise.store.database import READER_LOCK_TIMEOUT, WRITER_LOCK_TIMEOUT, DamagedError, Schema, Transaction
+from hamwise.store.database import READER_LOCK_TIMEOUT, WRITER_LOCK_TIMEOUT, Schema, Transaction
 
 # Before 3.51.3, SQLite can corrupt a write-ahead log when processes write and checkpoint at once. apsw's
 # wheels bundle a later version, but a distribution's apsw may use the system's. hamwise then does without the
