@@ -66,7 +66,8 @@ def redo(model: Model, batch: int, limit: int) -> tuple[list[Effect], bool]:
         model.sql.rows(
             "DELETE FROM undone_changes WHERE model = ? AND batch = ? AND seq = ?", model.id, batch, seq
         )
-        later = "SELECT 1 FROM changes WHERE model = ? AND id = ? AND seq > ? AND batch <> ? LIMIT 1"
+        # Only a later batch stands in the way. An earlier one may just have been redone itself.
+        later = "SELECT 1 FROM changes WHERE model = ? AND id = ? AND seq > ? AND batch > ? LIMIT 1"
         now, wanted = model.lessons.get(id), from_row(row) if row[1] else None
         if model.sql.rows(later, model.id, id, seq, batch):
             effects.append("skipped")

@@ -246,6 +246,13 @@ def test_a_redo_leaves_what_was_taught_since_the_undo(empty):
     assert [learned(empty, raw) for raw in (A, B)] == ["ham", "spam"]
 
 
+def test_redoing_a_lesson_and_its_correction_ends_with_the_correction(empty):
+    both = [empty.learn(A, label).batch for label in ("spam", "ham")]
+    empty.undo_all(both)
+    assert empty.undo_all(both, redo=True) == Change(learned=1, relabelled=1)
+    assert learned(empty, A) == "ham"
+
+
 def test_a_user_who_is_removed_during_a_batch_keeps_none_of_it(empty, monkeypatch):
     monkeypatch.setattr(teaching, "GROUP_LESSONS", 5)
 
