@@ -40,7 +40,7 @@ def test_a_found_secret_can_be_revoked_and_is_not_repeated(home):
     secret = create(home)["token"]
     revoked, again = (call(home, "token", "revoke", secret) for _ in range(2))
     assert listed(home) == []
-    assert "No token has that id" in complaint(again)
+    assert "No access key has that id" in complaint(again)
     assert secret.encode() not in revoked.stdout + revoked.stderr + again.stderr
 
 

@@ -30,7 +30,7 @@ def page(browser):
 def sign_in(page, site, user=""):
     token = site.token(user)
     page.goto(site.url)
-    page.get_by_label("Access token").fill(token)
+    page.get_by_label("Access key").fill(token)
     with page.expect_navigation():
         page.keyboard.press("Enter")
     expect(page.get_by_role("heading", level=1)).to_have_text("Review")

@@ -1,7 +1,7 @@
 """Access keys, which open the review page and the HTTP API, and the browser sessions that they start.
 
-The command line and the manual call an access key a token. A key belongs to a user, or to the site, which
-makes it an administrator's. Its secret is shown once: the store keeps only a digest.
+`hamwise token` manages them. A key belongs to a user, or to the site, which makes it an administrator's.
+Its secret is shown once: the store keeps only a digest.
 """
 
 from hamwise.errors import InputError
@@ -67,7 +67,7 @@ def filter_for(spam_filter: Filter, owner: str) -> Filter:
     theirs.user = owner  # not looked up: an alias that is added later must not lead to another's mail
     if owner and not theirs.model:
         raise InputError(
-            "A user's token would reach the site's model, as `users.layers` is false. "
-            "Set it to true, or use an administrator's token."
+            "A user's access key would reach the site's model, as `users.layers` is false. "
+            "Set it to true, or use an administrator's key."
         )
     return theirs

@@ -58,9 +58,10 @@ def _log(args: argparse.Namespace) -> None:
 def _undo(args: argparse.Namespace) -> None:
     with opened(args) as spam_filter:
         change = spam_filter.redo(args.batch) if args.redo else spam_filter.undo(args.batch)
+    restored = "taught again" if args.redo else "put back as before"
     effects = (
         (change.forgotten, "forgotten"),
-        (change.learned + change.relabelled + change.known, "put back as before"),
+        (change.learned + change.relabelled + change.known, restored),
         (change.skipped, "left as a later batch has them"),
     )
     done = "; ".join(f"{counted(number, 'message')} {what}" for number, what in effects if number)

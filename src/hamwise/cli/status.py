@@ -41,8 +41,11 @@ def _status(args: argparse.Namespace) -> None:
 
 
 def missing_lines(args: argparse.Namespace, status: Status) -> list[str]:
-    return [
-        f"Every verdict is unsure, as {label} is missing: {count} more needed. "
-        f"Take some from {_WHERE_TO_FIND[label]}: {command(args, f'train --{label} PATH')}"
-        for label, count in status.missing.items()
-    ]
+    """Say which lessons are still needed for a verdict, and how to teach them."""
+    lines = []
+    for label, count in status.missing.items():
+        how = f"Take some from {_WHERE_TO_FIND[label]}: {command(args, f'train --{label} PATH')}"
+        if getattr(args, "text", False):
+            how = f"Teach some: {command(args, f'train --text --{label} PATH')}"
+        lines.append(f"Every verdict is unsure, as {label} is missing: {count} more needed. {how}")
+    return lines

@@ -15,24 +15,24 @@ _MAX_NOTE_CHARS = 200
 
 def define_token(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(metavar="ACTION", required=True)
-    summary = "make a user's token, or without --user an administrator's"
+    summary = "make a user's access key, or without --user an administrator's"
     create = add_action(actions, "create", summary, "--user ann --note phone", _create)
     create.add_argument("--note", default="", metavar="TEXT", help="what it is for, to show in the list")
-    add_action(actions, "list", "show all tokens, or those of --user", "--user ann", _list)
-    revoke = add_action(actions, "revoke", "end a token and its sessions", "3f9a1c07b2e4", _revoke)
+    add_action(actions, "list", "show all access keys, or those of --user", "--user ann", _list)
+    revoke = add_action(actions, "revoke", "end an access key and its sessions", "3f9a1c07b2e4", _revoke)
     revoke.add_argument("id", metavar="ID", help="from `hamwise token list`")
 
 
 def _create(args: argparse.Namespace) -> None:
     if args.user is not None and not args.user.strip():
-        raise UsageError("--user is empty. Name a user, or leave it out for an administrator's token.")
+        raise UsageError("--user is empty. Name a user, or leave it out for an administrator's key.")
     if len(args.note) > _MAX_NOTE_CHARS or not args.note.isprintable():
         raise UsageError(f"The note must be one line of at most {_MAX_NOTE_CHARS} characters.")
     with Filter(args.home, args.user) as spam_filter:
         secret, made = access_keys.create(spam_filter, args.note)
     report(args, {"token": secret, **_record(made)}, secret)
     if not args.json:
-        inform(f"Made token {made.id} for {_owner(made)}. Keep it now: it cannot be shown again.")
+        inform(f"Made access key {made.id} for {_owner(made)}. Keep it now: it cannot be shown again.")
 
 
 def _list(args: argparse.Namespace) -> None:
@@ -40,7 +40,7 @@ def _list(args: argparse.Namespace) -> None:
         keys = access_keys.listed(spam_filter)
     width = max((len(_owner(key)) for key in keys), default=0)
     if not keys:
-        inform("There are no tokens. `hamwise token create` makes one.")
+        inform("There are no access keys. `hamwise token create` makes one.")
     elif not args.json:
         print(f"{'Id':<12}  {'Made':<16}  {'For':<{width}}  Note")
     for key in keys:
@@ -54,9 +54,9 @@ def _revoke(args: argparse.Namespace) -> None:
         leaked = access_keys.find(spam_filter, args.id)
         found = [k for k in access_keys.listed(spam_filter) if k.id == args.id.strip().lower() or k == leaked]
         if not found:
-            raise InputError("No token has that id. `hamwise token list` shows them.")
+            raise InputError("No access key has that id. `hamwise token list` shows them.")
         access_keys.revoke(spam_filter, found[0])
-    report(args, _record(found[0]), f"Revoked token {found[0].id}, and ended its sessions.")
+    report(args, _record(found[0]), f"Revoked access key {found[0].id}, and ended its sessions.")
 
 
 def _owner(key: AccessKey) -> str:

@@ -21,7 +21,7 @@ def define_tune(parser: argparse.ArgumentParser) -> None:
         type=str.lower,
         choices=(*LEVELS, _DEFAULT),
         metavar="LEVEL",
-        help=f"set {', '.join(LEVELS)}; or {_DEFAULT}, with which a user follows the site",
+        help=f"one of {', '.join(LEVELS)}; or {_DEFAULT}, to follow the site's level or the settings",
     )
     parser.set_defaults(run=_tune)
 
@@ -59,7 +59,7 @@ def _show(args: argparse.Namespace, outlook: Outlook) -> None:
         "each judged as if from a stranger.\nNew mail will probably fall within the brackets."
     )
     if outlook.level == "fixed":
-        print("* is in force. To use a level, remove spam_cutoff, ham_cutoff and caution from hamwise.toml.")
+        print(f"* is in force. {levels.TO_USE_A_LEVEL}")
     else:
         print(f"* is in force. To choose another: {command(args, 'tune LEVEL')}")
 

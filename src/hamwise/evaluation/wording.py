@@ -66,11 +66,13 @@ def advice(result: Result, settings: Settings) -> tuple[str, Sequence[str], str]
         action = (
             f"This is too little ham to show a loss of {goal}, so it is safer not to lower the cut-off to:"
         )
+    has_level = result.engine == "tuned" and not settings.has_fixed_cutoffs
     return (
         action,
         [*engine, f"spam_cutoff = {found.spam_cutoff}"],
         f"That catches {percent(found.spam_caught.estimate.share)} of the spam and loses {lost.number:,} of "
-        f"{lost.total:,} ham; on new mail the loss may reach {percent(lost.estimate.high)}.",
+        f"{lost.total:,} ham; on new mail the loss may reach {percent(lost.estimate.high)}."
+        + (" A fixed cut-off turns the levels off." if has_level else ""),
     )
 
 

@@ -13,6 +13,9 @@ from hamwise.filter.training.teaching import create_model
 from hamwise.store import Model, changing, suspects
 from hamwise.values import LEVELS, SITE, Change, Level
 
+TO_USE_A_LEVEL = (
+    'For a level, remove any `spam_cutoff`, `ham_cutoff`, `caution` or `level = "fixed"` from hamwise.toml.'
+)
 _ENOUGH_HAM, _ENOUGH_SPAM = 500, 120  # beyond these, more lessons gain little; see docs/benchmarks.md
 
 
@@ -37,6 +40,7 @@ class Outlook(NamedTuple):
     held_out_ham: int
     forecasts: list[Forecast]  # for each level, and last for fixed cut-offs if in force. Empty if unknown
     suspects: int
+    engine: str
 
     @property
     def in_force(self) -> Forecast | None:
@@ -73,7 +77,7 @@ def outlook(spam_filter: Filter) -> Outlook:
             pair = cutoffs.fixed(scale.spam, scale.ham, settings)
             forecasts.append(_forecast("fixed", pair, found, settings.prior))
     name = level if level and settings.engine == "tuned" else "fixed"
-    return Outlook(name, scale.spam, scale.ham, found.spam, found.ham, forecasts, doubted)
+    return Outlook(name, scale.spam, scale.ham, found.spam, found.ham, forecasts, doubted, settings.engine)
 
 
 def calibrate_if_new(spam_filter: Filter) -> None:
@@ -95,10 +99,7 @@ def set_level(spam_filter: Filter, level: Level | None) -> None:
     if level and settings.engine != "tuned":
         raise InputError(f"Only the `tuned` engine has levels, and `engine` is {settings.engine}.")
     if level and settings.has_fixed_cutoffs:
-        raise InputError(
-            "The settings fix the cut-offs, so no level would apply. "
-            "Remove `spam_cutoff`, `ham_cutoff` and `caution` from hamwise.toml first."
-        )
+        raise InputError(f"The settings fix the cut-offs, so no level would apply. {TO_USE_A_LEVEL}")
     if spam_filter.user and spam_filter.model == SITE:
         raise InputError("A user cannot have a level while `users.layers` is false. Set the site's instead.")
     with changing(spam_filter.store, spam_filter.model) as model:

@@ -37,6 +37,8 @@ def expectation(outlook: Outlook) -> str:
     step = _STEPS[outlook.best_step]
     if not outlook.is_trained:
         return f"Nothing is junked yet; {step}."
+    if outlook.engine != "tuned":
+        return f"The {outlook.engine} engine makes no forecast, but `hamwise evaluate` measures it; {step}."
     if not (forecast := outlook.in_force):
         return f"There is no forecast yet, but `hamwise tune` makes one or says why not; {step}."
     return (

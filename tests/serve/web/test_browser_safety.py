@@ -106,7 +106,7 @@ def test_a_tab_that_was_drawn_for_a_user_does_not_undo_the_sites_batch(site, pag
     page.goto(f"{site.url}/ledger")
     other = page.context.new_page()
     other.goto(f"{site.url}/sign-in")
-    other.get_by_label("Access token").fill(site.token())
+    other.get_by_label("Access key").fill(site.token())
     with other.expect_navigation():
         other.keyboard.press("Enter")
     page.get_by_text("Undo…").click()

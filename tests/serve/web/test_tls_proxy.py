@@ -50,7 +50,7 @@ def test_a_person_signs_in_marks_and_undoes_through_the_proxy(home, tmp_path, br
         site.deliver(mail.message("Hello", "🎁" * 200), "ann")  # which makes the longest notice
         page = context.new_page()
         page.goto(f"https://localhost:{port}/?order=newest")
-        page.get_by_label("Access token").fill(site.token("ann"))
+        page.get_by_label("Access key").fill(site.token("ann"))
         with page.expect_navigation():
             page.keyboard.press("Enter")
         assert page.url == f"https://localhost:{port}/?order=newest"

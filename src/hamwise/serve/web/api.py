@@ -69,7 +69,7 @@ def _acting(request: Request, given: Values) -> Filter:
     caller = filter_of(request)
     named = caller.for_user(given["user"]) if "user" in given else caller
     if caller.user and named.user != caller.user:
-        raise HTTPException(403, "A user's token cannot act for anyone else. Leave `user` out.")
+        raise HTTPException(403, "A user's access key cannot act for anyone else. Leave `user` out.")
     return named
 
 

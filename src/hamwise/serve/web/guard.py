@@ -114,10 +114,10 @@ class Guard:
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":
             granted = access_keys.find(self._site, secret)
-            cause = "This token is unknown, or has been revoked. `hamwise token create` makes a new one."
+            cause = "This access key is unknown, or has been revoked. `hamwise token create` makes one."
         elif _is_for_programs(request):
             granted = None
-            cause = "Send the header `Authorization: Bearer TOKEN`. `hamwise token create` makes a token."
+            cause = "Send the header `Authorization: Bearer KEY`. `hamwise token create` makes an access key."
         else:
             secret = sessions.cookie(request)
             granted = access_keys.of_session(self._site, secret) if secret else None

@@ -35,7 +35,7 @@ def _health(request: Request) -> Response:
 
 def _metrics(request: Request) -> Response:
     if filter_of(request).user:
-        raise HTTPException(403, "The metrics tell of everyone's mail, and need an administrator's token.")
+        raise HTTPException(403, "The metrics tell of everyone's mail, and need an administrator's key.")
     metrics = _Metrics(request.state.counters, filter_of(request).status())
     return Response(generate_latest(metrics), media_type="text/plain; version=0.0.4")
 

@@ -88,8 +88,8 @@ _SCHEMAS = {
 }
 _REFUSALS = {
     "400": _answer("A parameter, the body or the Host header is wrong.", "Error"),
-    "401": _answer("The token is missing, unknown or revoked.", "Error"),
-    "403": _answer("The token may not do this, or the request comes from another site.", "Error"),
+    "401": _answer("The access key is missing, unknown or revoked.", "Error"),
+    "403": _answer("The access key may not do this, or the request comes from another site.", "Error"),
     "503": _answer("The store cannot be used. Deliver the mail, or try again later.", "Error"),
 }
 _BODY_REFUSALS = {

@@ -32,7 +32,7 @@ def _sign_in(request: Request, body: bytes) -> Response:
         return _with_code(request)
     if key := access_keys.find(request.state.site, values(body, "token").get("token", "")):
         return _signed_in(request, key)
-    raise HTTPException(401, "This token is unknown, or has been revoked.")
+    raise HTTPException(401, "This access key is unknown, or has been revoked.")
 
 
 def _signed_in(request: Request, key: AccessKey) -> Response:
