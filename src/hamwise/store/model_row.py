@@ -22,6 +22,9 @@ class ModelRow(NamedTuple):
     turns: int = 0  # the highest `Lesson.turn` so far
     calibration: str = ""  # as `engines/calibration.py` writes it
     level: str = ""  # the one that `hamwise tune` set, if any
+    # For a user's layer: the fewest lessons that the site had while these weights were learned.
+    site_spam: int = 2**31
+    site_ham: int = 2**31
 
 
 _COLUMNS = ModelRow._fields

@@ -70,6 +70,9 @@ _FORMAT_2 = (
     "ALTER TABLE models ADD COLUMN turns BIGINT NOT NULL DEFAULT 0",
     "ALTER TABLE models ADD COLUMN calibration {text} NOT NULL DEFAULT ''",
     "ALTER TABLE models ADD COLUMN level {text} NOT NULL DEFAULT ''",
+    *(f"ALTER TABLE models ADD COLUMN site_{label} BIGINT NOT NULL DEFAULT 0" for label in ("spam", "ham")),
+    """UPDATE models SET site_spam = coalesce((SELECT spam FROM models WHERE name = ''), 0),
+        site_ham = coalesce((SELECT ham FROM models WHERE name = ''), 0)""",
     """CREATE TABLE suspects (
         model INTEGER NOT NULL, id {text} NOT NULL, score DOUBLE PRECISION NOT NULL,
         set_aside INTEGER NOT NULL, PRIMARY KEY (model, id)) {clustered}""",
