@@ -16,7 +16,7 @@ from hamwise.values import Label
 MAX_SUSPECTS = 20  # a judgement of how many anyone will check by hand
 _SUSPECT_LOG_ODDS = math.log(99)  # a label is suspect at odds of 99 to 1 against it; a judgement
 _LOWEST_CUTOFF = 0.5  # the lowest that is advised, so that mail that is more likely ham is never junked
-_LEAST_DOUBT = Decimal("1e-14")  # no cut-off nearer to 1 than this is advised, as a float cannot hold it
+_LEAST_GAP = Decimal("1e-14")  # no cut-off nearer to 1 than this is advised, as a float cannot hold it
 _TWO_DIGITS = Context(prec=2, rounding=ROUND_DOWN)
 
 
@@ -91,11 +91,11 @@ def _advice(judged: Sequence[Judged], column: int, settings: Settings, percent: 
         for label in ("spam", "ham")
     )
     first_kept = sorted(ham_limits, reverse=True)[int(percent * len(ham_limits) / 100)]
-    # The doubt is 1 minus the cut-off. Rounding it down gives a short cut-off just above that message.
-    doubt = _TWO_DIGITS.create_decimal(probability(-first_kept) * 0.99)
-    if doubt < _LEAST_DOUBT:
+    # The gap is 1 minus the cut-off. Rounding it down gives a short cut-off just above that message.
+    gap = _TWO_DIGITS.create_decimal(probability(-first_kept) * 0.99)
+    if gap < _LEAST_GAP:
         return None
-    cutoff = max(float(1 - doubt), _LOWEST_CUTOFF, settings.ham_cutoff)
+    cutoff = max(float(1 - gap), _LOWEST_CUTOFF, settings.ham_cutoff)
     bar = -log_r0(cutoff)
     lost, caught = (Rate(sum(at >= bar for at in group), len(group)) for group in (ham_limits, spam_limits))
     return Advice(cutoff, lost, caught)

@@ -54,17 +54,22 @@ def find_meanings(
 
 
 def has_waited_enough(copy: Copy) -> bool:
+    """Return whether a copy has waited too long for its original to go, and so was only copied."""
     return time.time() - copy.time > WAIT_SECONDS
 
 
 def _meaning_of_delivery(copy: Copy, marks: Marks) -> Meaning:
+    """Decide what a newly delivered copy is: mail to judge, mail that the provider junked, or neither."""
     if marks.filed:  # a watcher on another computer has dealt with it
         return "nothing"
     return "arrival" if copy.folder == INBOX else "provider" if copy.side == "junk" else "nothing"
 
 
 def _meaning_of_move(copy: Copy, marks: Marks, origin: Origin, emptied_at: float | None) -> Meaning:
-    """The watcher's own moves mean nothing here, as it changes the original's side before it moves it."""
+    """Decide whether a copy that came from elsewhere was dragged by the user.
+
+    The watcher's own moves mean nothing here, as it changes the original's side before it moves it.
+    """
     if origin.copy.side == copy.side or copy.side == "unsure":
         return "nothing"
     if copy.side == "junk" and marks.filed and origin.copy.state != "rescued":

@@ -73,9 +73,8 @@ def first_run(session: Session) -> None:
         ham.gather(session, filed, MAX_FIRST_LESSONS)
         unread.gather(session, (copy for copy in inbox if not copy.was_read), MAX_UNREAD)
     except Unreachable as error:
-        _teach(
-            session, spam.readings, ham.readings
-        )  # or a server that always throttles would never let it end
+        # Keep what was fetched, or a server that always throttles would never let the first run end.
+        _teach(session, spam.readings, ham.readings)
         raise (Busy if isinstance(error, Busy) else Unreachable)(
             f"The first run is not complete. {error}"
         ) from None
@@ -105,13 +104,15 @@ def first_run(session: Session) -> None:
             "note",
             f"The first run does without {counted(len(refused), 'message')} that the server keeps refusing.",
         )
-    doubted = _name_suspects(
+    suspect_ids = _name_suspects(
         session, [*spam.readings.values(), *ham.readings.values()], spam.known | ham.known
     )
     opened = [
-        reading for copy, reading in ham.readings.items() if copy.folder == INBOX and reading.id in doubted
+        reading
+        for copy, reading in ham.readings.items()
+        if copy.folder == INBOX and reading.id in suspect_ids
     ]
-    _report(session, [*left_out, *opened, *unread.readings.values()], doubted)
+    _report(session, [*left_out, *opened, *unread.readings.values()], suspect_ids)
     session.state.note_ready()
 
 
@@ -173,16 +174,16 @@ def _name_suspects(session: Session, taught: list[Reading], taught_earlier: set[
     return {suspect.id for suspect in found}
 
 
-def _report(session: Session, readings: list[Reading], doubted: set[str]) -> None:
+def _report(session: Session, readings: list[Reading], suspect_ids: set[str]) -> None:
     """Show which of these messages of the inbox look like spam, and say what the model still lacks."""
     spam_filter = session.spam_filter
     judged = zip(readings, spam_filter.classify_all(readings), strict=True)
     caught = [(reading, verdict) for reading, verdict in judged if verdict.label == "spam"]
     if session.options.job != "sweep":
         for reading, verdict in caught:
-            if reading.id not in doubted:  # those have been named already
+            if reading.id not in suspect_ids:  # those have been named already
                 session.tell_verdict(reading, verdict, session.folders.junk)
-        spammy = {reading.id for reading, _ in caught} | doubted.intersection(r.id for r in readings)
+        spammy = {reading.id for reading, _ in caught} | suspect_ids.intersection(r.id for r in readings)
         found = counted(len(spammy), "message")
         line = f"Old mail stays where it is. Of the recent inbox, {found} looked like spam."
         session.tell("note", line + " `hamwise watch --once --sweep` moves old spam." * bool(spammy))

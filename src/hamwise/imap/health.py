@@ -1,4 +1,4 @@
-"""What `hamwise doctor` says of each account."""
+"""Check each IMAP account for `hamwise doctor`."""
 
 import os
 import threading

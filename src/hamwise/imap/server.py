@@ -74,7 +74,7 @@ class Server:
 
     @property
     def can_move(self) -> bool:
-        """Without MOVE or UIDPLUS, removing an original would also remove the user's deleted mail."""
+        """Whether mail can be moved safely. Without MOVE or UIDPLUS, that would expunge other mail too."""
         return self.has("MOVE") or self.has("UIDPLUS")
 
     @property

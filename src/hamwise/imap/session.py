@@ -24,6 +24,8 @@ class Options(NamedTuple):
 
 
 class Session(NamedTuple):
+    """One connection's account, filter, state and folders, which are passed to every step."""
+
     name: str  # of the account
     account: Account
     spam_filter: Filter

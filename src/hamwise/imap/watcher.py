@@ -166,6 +166,9 @@ class Watcher:
             return None
 
     def _main_folders(self) -> list[str]:
-        """The inbox comes last, so that it is open for IDLE, and no second copy of its mail is seen first."""
+        """Return Junk, the unsure folder and the inbox, which are watched closely.
+
+        The inbox comes last, so that it is open for IDLE, and no second copy of its mail is seen first.
+        """
         folders = self.session.folders
         return [name for name in (folders.junk, folders.unsure, INBOX) if name in folders.roles]

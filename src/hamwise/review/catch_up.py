@@ -20,6 +20,7 @@ _NAMED = 10 * GROUP  # messages from format 1 that get their sender's name in on
 
 
 def catch_up(spam_filter: Filter) -> None:
+    """Erase expired messages, and copy the ledger's labels to the messages whose lessons have changed."""
     history = spam_filter.history
     history.expire()
     _fill_in_names(history)

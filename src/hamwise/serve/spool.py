@@ -1,4 +1,4 @@
-"""A buffer for an incoming message. A large one goes to a temporary file, so memory stays bounded."""
+"""Buffer an incoming message. A large one goes to a temporary file, so memory stays bounded."""
 
 import threading
 from tempfile import SpooledTemporaryFile

@@ -7,6 +7,7 @@ from hamwise.settings.rules import Rule
 
 
 def _names(setting: str | tuple[str, ...]) -> tuple[str, ...]:
+    """Split the setting into names, at commas and white space."""
     return tuple(re.findall(r"[^\s,]+", setting if isinstance(setting, str) else " ".join(setting)))
 
 

@@ -10,6 +10,7 @@ from hamwise.serve.counters import Counters
 
 
 def check_http() -> None:
+    """Raise `SettingsError` if the `web` extra is not installed."""
     if not all(map(find_spec, ("starlette", "uvicorn", "jinja2", "prometheus_client"))):
         raise missing_extra("Serving HTTP", "web")
 

@@ -18,9 +18,9 @@ from hamwise.limits import KIB, MIB
 
 MAX_FORM_BYTES = 4 * MIB  # a pasted message or address book; undoing %XX takes many times that in memory
 MAX_SIGN_IN_BYTES = 4 * KIB  # all that a stranger can make us read
-_MAX_PARAMETERS = 20
+_MAX_PARAMETERS = 20  # in a query or form; no route takes so many
 _THREADS_FOR_A_USER = 4  # at one endpoint; half of those in app.py
-MAX_DIGITS = 15
+MAX_DIGITS = 15  # of a whole number, so that it fits the database's integers
 
 Values = dict[str, str]
 Option = TypeVar("Option", bound=str)

@@ -17,7 +17,7 @@ from hamwise.review.messages import Entry, Reviewed
 from hamwise.serve.web.inputs import cookie_name, filter_of
 from hamwise.values import Change, Label, opposite
 
-_SUBJECT_CHARS = 60
+_SUBJECT_CHARS = 60  # of a subject that a notice quotes
 _MAX_COOKIE_CHARS = 1500  # nginx allows 4 KiB for all the headers of an answer
 _SECONDS = 60  # for the browser to follow the redirect
 _WATCHER = " The watcher will file the message to match."
@@ -103,7 +103,7 @@ def _quoted(subject: str, sender: str) -> str:
 
 
 def _ledger(request: Request) -> str:
-    """Name the ledger where there can be doubt: for an administrator who acts for a user."""
+    """Return " for USER" if an administrator is changing a user's ledger, and otherwise ""."""
     model = filter_of(request).model
     return f" for {model}" if model != request.state.viewer else ""
 
