@@ -88,7 +88,7 @@ def _subject(value: bytes, charset: str) -> str:
     return without_tags(field_text(value, charset))
 
 
-@lru_cache(maxsize=8)  # and so does the identity
+@lru_cache(maxsize=8)  # the identity and the tokens each ask for it
 def without_tags(subject: str) -> str:
     """Remove the tags that filters and gateways add to a subject, such as `[SPAM]` and `[EXTERNAL]`."""
     return " ".join(_SUBJECT_TAG.sub(" ", subject).split())

@@ -33,7 +33,7 @@ def list_address(header: Header) -> str:
 
 
 def _ids(value: bytes) -> list[bytes]:
-    """Some programs leave out the brackets, and some fold a long id in the middle."""
+    """Return the ids in a field. Some programs leave out the brackets, and some fold an id in the middle."""
     return [b"".join(id.split()) for id in _ID.findall(value)] or value.split()
 
 

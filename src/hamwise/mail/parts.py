@@ -21,9 +21,8 @@ _HOLDS_TEXT = ("text/", "message/", "image/svg+xml")
 # When the text must be cut, the message's own gets this many times the share of an attachment or of an
 # alternative that is not shown. A judgement.
 _OWN_TEXT_WEIGHT = 8
-_FULL_EFFORT_BYTES = (
-    64 * limits.KIB
-)  # a smaller signed or TNEF part cannot cause all the work that is allowed
+# A signed or TNEF part of this size is charged for all the work that it is allowed, and a smaller one less.
+_FULL_EFFORT_BYTES = 64 * limits.KIB
 
 
 class Part(NamedTuple):

@@ -19,7 +19,7 @@ _MAIL_FIELD = re.compile(
     rb"|reply-to|sender)[ \t]*:",
     re.IGNORECASE | re.MULTILINE,
 )
-_BLANK_LINE = re.compile(rb"\n\r?\n")
+BLANK_LINE = re.compile(rb"\n\r?\n")
 
 # Control characters that do not occur in text. Escape is left out, because ISO-2022-JP uses it.
 _CONTROLS = bytes([*range(9), *range(16, 27), *range(28, 32)])
@@ -92,7 +92,7 @@ def unsupported(source: str, head: bytes) -> Skipped | None:
 
 def header_of(head: bytes) -> bytes:
     """Return the lines before the first empty one."""
-    blank = _BLANK_LINE.search(head)
+    blank = BLANK_LINE.search(head)
     return head[: blank.start() + 1] if blank else head
 
 

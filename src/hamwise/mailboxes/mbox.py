@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from hamwise import limits
-from hamwise.mailboxes.file_types import BOM, FIELD, has_mail_header
+from hamwise.mailboxes.file_types import BLANK_LINE, BOM, FIELD, has_mail_header
 
 _CHUNK = limits.MIB  # of each read; large enough that the cost of a call does not show
 _SEPARATOR_SPAN = 8 * limits.KIB  # more than the longest text that _SEPARATOR can look at
@@ -25,7 +25,6 @@ _SEPARATOR = re.compile(rb"\n" + _FROM_LINE + _THEN_HEADER)
 _OPENING = re.compile(rb"(?:%s)?[\r\n]*+%s%s" % (BOM, _FROM_LINE, _THEN_HEADER))
 _UNDATED_OPENING = re.compile(rb"(?:%s)?From [^\s:]+\r?\n" % BOM)
 
-_BLANK_LINE = re.compile(rb"\n\r?\n")
 _CONTENT_LENGTH = re.compile(rb"\ncontent-length:[ \t]*(\d{1,12})[ \t]*\r?\n", re.IGNORECASE)
 _LINE_ENDS = re.compile(rb"(?:\r?\n){0,2}")
 _QUOTED_AGAIN = re.compile(rb"\n>(?=>++From )")
@@ -113,7 +112,7 @@ class _Window:
     def _follow_content_length(self, end: int) -> tuple[int, int | None] | None:
         """Return the end and the next start by Content-Length, if that leads to a separator or the end."""
         data = self._data
-        blank = _BLANK_LINE.search(data, 0, min(end, _HEADER_SPAN))
+        blank = BLANK_LINE.search(data, 0, min(end, _HEADER_SPAN))
         field = blank and _CONTENT_LENGTH.search(b"\n" + data[: blank.start() + 1])
         if not blank or not field:
             return None

@@ -48,7 +48,7 @@ class Disk:
     """The file system."""
 
     def children(self, path: str) -> tuple[list[str], list[str]]:
-        """Pipes and devices are left out, as opening one could block for ever."""
+        """List a directory's files and directories. Pipes and devices are left out: they could block."""
         files, directories = [], []
         with os.scandir(path) as children:
             for child in children:

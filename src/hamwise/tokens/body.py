@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from hamwise.limits import MAX_LINKS
 from hamwise.mail.html.budget import Budget
 from hamwise.mail.mime import Part
-from hamwise.tokens.links import IN_TEXT, image_token, link_tokens
-from hamwise.tokens.words import marks, words
+from hamwise.tokens.links import IN_TEXT, image_token, link_tokens, split_links
+from hamwise.tokens.words import marks, power_of_two_below, words
 
 if TYPE_CHECKING:
     from hamwise.mail.page import Page
@@ -54,9 +54,8 @@ def read_body(parts: list[Part], home: str) -> Body:
     if pages and not (text.strip() or links or unseen or "html:img" in structure):
         # A blank page leaves the plain alternative as all there is to read.
         text = "\n".join(part.text for part in parts if part.type == "text/plain")
-    pieces = IN_TEXT.split(text)
-    text = " ".join(pieces[::2])
-    links += [(url.rstrip(".,;)"), "") for url in pieces[1::2]]
+    text, urls = split_links(text)
+    links += [(url, "") for url in urls]
     links = list(dict.fromkeys(links))
     if len(links) > MAX_LINKS:
         structure.append("limit:links")
@@ -65,7 +64,7 @@ def read_body(parts: list[Part], home: str) -> Body:
     found = words(text)
     if "\n>" in text:
         structure.append("text:quotes")
-    structure.append(f"text:words:{1 << len(found).bit_length() >> 1}+")
+    structure.append(f"text:words:{power_of_two_below(len(found))}+")
     if _alternative_differs(parts, found):
         structure.append("hidden:alternative")
     unseen_words = words(" ".join([text for _, text in unseen])) if unseen else []

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from hamwise.mail.domains import site_of
+from hamwise.tokens.words import power_of_two_below
 
 if TYPE_CHECKING:
     from hamwise.mail.page import Page
@@ -64,5 +65,5 @@ def _ranges(what: str, count: int) -> list[str]:
     """Name two overlapping ranges that hold `count`, so that counts which are close share a token."""
     if not count:
         return [f"build:{what}:0"]
-    low = 1 << count.bit_length() >> 1
+    low = power_of_two_below(count)
     return [f"build:{what}:{start}-{end - 1}" for start, end in ((low // 2, 2 * low), (low, 4 * low))]

@@ -29,6 +29,12 @@ _MAX_WRAPPED_CHARS = 4000  # of a link that is taken out of its wrapper; most se
 _Authority = tuple[str, bool, str, bool]  # the scheme, whether there is a user, the host, and whether a port
 
 
+def split_links(text: str) -> tuple[str, list[str]]:
+    """Return plain text without its links, and the links without the punctuation that follows them."""
+    pieces = IN_TEXT.split(text)
+    return " ".join(pieces[::2]), [url.rstrip(".,;)") for url in pieces[1::2]]
+
+
 def link_tokens(url: str, text: str, home: str) -> tuple[str, ...]:
     """Return the tokens for one link. `text` is what it shows, and `home` is the sender's site."""
     site, tokens = _destination(*_split(url))

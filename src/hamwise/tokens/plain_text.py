@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
 
 from hamwise.limits import MAX_GROUP_TOKENS, MAX_LINKS, MAX_TEXT_BYTES, MAX_TOKEN_CHARS
-from hamwise.tokens.links import IN_TEXT, link_tokens
+from hamwise.tokens.links import link_tokens, split_links
 from hamwise.tokens.words import TOO_MANY, marks, words
 from hamwise.values import TokenGroups
 
@@ -63,11 +63,10 @@ def _word_sequence(text: str) -> list[str]:
 
 def _words_and_links(text: str) -> Iterator[str]:
     """Yield the tokens that the same words, punctuation and links give in the body of a mail."""
-    pieces = IN_TEXT.split(text)
-    prose, urls = " ".join(pieces[::2]), dict.fromkeys(url.rstrip(".,;)") for url in pieces[1::2])
+    prose, urls = split_links(text)
     if urls:
         yield "text:link"
-    for url in islice(urls, MAX_LINKS):
+    for url in islice(dict.fromkeys(urls), MAX_LINKS):
         yield from link_tokens(url, "", "")
     yield from words(prose)
     yield from marks(prose)

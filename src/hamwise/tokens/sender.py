@@ -9,7 +9,7 @@ from hamwise.mail.content import contents_of
 from hamwise.mail.domains import hosts_in, site_of
 from hamwise.mail.header import Header
 from hamwise.mail.text import field_text
-from hamwise.tokens.words import shape, words
+from hamwise.tokens.words import power_of_two_below, shape, words
 
 FROM_ADDRESS = "from:address:"
 
@@ -127,7 +127,7 @@ def _recipients(field: str, raw: bytes) -> list[str]:
     """
     found = addresses(raw)
     users = [recipient.address.partition("@")[0] for recipient in found[:_MAX_ADDRESSES]]
-    tokens = [f"{field}:count:{1 << len(found).bit_length() >> 1}+", f"{field}:form:{_form(raw)}"]
+    tokens = [f"{field}:count:{power_of_two_below(len(found))}+", f"{field}:form:{_form(raw)}"]
     return tokens + [f"{field}:shape:{shape(user.encode())}" for user in users]
 
 

@@ -52,6 +52,11 @@ def marks(text: str) -> list[str]:
     return ["mark:" + run[:3] for run in runs]
 
 
+def power_of_two_below(count: int) -> int:
+    """Round a count down to a power of two, or to 0, so that similar counts give the same token."""
+    return 1 << count.bit_length() >> 1
+
+
 def shape(identifier: bytes) -> str:
     """Return an identifier's shape, which shows the program that made it: `20240102.AB12@` is `9.9A@`."""
     return _shape(identifier[:80].translate(_CLASSES))

@@ -40,6 +40,7 @@ def is_flat(style: Style, display: str, font_size: float) -> bool:
 
 
 def measure(style: Style, display: str, font_size: float) -> Box:
+    """Work out what an element's declarations do to its box. `font_size` is in pixels."""
     is_lifted = style.get("position") in ("absolute", "fixed")
     if is_lifted or style.get("float") in ("left", "right"):
         display = "block" if display != "contents" else display

@@ -151,6 +151,7 @@ def components(value: str) -> list[str]:
 
 
 def _declaration(quirks: bool, text: str) -> Pairs:
+    """Parse one `name: value` into the properties that it sets, and the flags that it gives its style."""
     name, _, value = text.partition(":")
     name = unescaped(name.strip(_SPACES)).lower()
     if name.startswith("-webkit-") and name[len("-webkit-") :] not in _NEVER_PREFIXED:
@@ -227,7 +228,7 @@ def _each(properties: Iterable[str], values: list[str], quirks: bool) -> Pairs:
 
 
 def _is_length(value: str, quirks: bool) -> bool:
-    """A number needs a unit, unless it is zero or the page is in quirks mode."""
+    """Return whether a value is a length. A number needs a unit, unless it is zero or in quirks mode."""
     length = _LENGTH.fullmatch(value)
     return length is not None and bool(quirks or not length[1] or length[2] or not float(length[1]))
 
@@ -245,7 +246,7 @@ def _hashless(value: str) -> Colour | None:
 
 
 def _background(value: str, quirks: bool, is_shorthand: bool) -> Pairs:
-    """The image is "url()", the average colour of a gradient, or "none"."""
+    """Expand a background to its colour and image. The image is "url()", "none" or a gradient's average."""
     if len(value) > _MAX_VALUE_CHARS:
         return ((UNKNOWN, True),)
     colour: Any = TRANSPARENT

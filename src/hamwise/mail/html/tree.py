@@ -46,7 +46,7 @@ _MAX_REOPENED_COPIES = 3  # of one formatting tag, as in the standard
 
 
 class Tree:
-    """An element is a number, in the order of the page. `tags` and `parents` are indexed by it."""
+    """A page's elements and texts. An element is a number, in page order, into `tags` and `parents`."""
 
     def __init__(self, budget: Budget) -> None:
         self.tags = [TAGS["html>"], TAGS["body>"]]
@@ -235,7 +235,7 @@ class Tree:
             self.texts.append((element, tag.content, element + 1))
 
     def _add_attributes(self, element: int, tag: Tag) -> None:
-        """A second `html` or `body` tag adds its attributes to the first."""
+        """Add the attributes of a second `html` or `body` tag to the first."""
         earlier = self.tags[element].attributes
         self._budget.spend(len(earlier) // 10)
         self.tags[element] = Tag(tag.name + ">")
