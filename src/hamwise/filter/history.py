@@ -10,7 +10,9 @@ from hamwise.store.history import GROUP, History, Row, to_row
 from hamwise.tokens import TOKENIZER_VERSION
 from hamwise.values import Reading, Verdict
 
-_NO_DOUBT = -1e9  # for a verdict that the model did not decide, such as one from a sender list
+# A row's `doubt` is how far its score lay inside the unsure band, and orders the review page. This value puts
+# last the verdicts that the model did not decide, such as those of a sender list.
+_NO_DOUBT = -1e9
 _MAX_WAITING = 5000  # ten seconds of a busy worker's mail; past it the oldest go unrecorded
 _GATHER_SECONDS = 0.1  # between a service's writes; a judgement
 _EXPIRE_EVERY = 600  # rounds of gathering: a minute

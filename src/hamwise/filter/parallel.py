@@ -26,13 +26,17 @@ _NICENESS = 10  # of a worker: all wait for the parent, so it must not wait for 
 
 
 def read_all(messages: Iterable[tuple[bytes | Text, Tag]]) -> Iterator[tuple[Reading, Tag]]:
+    """Read messages on all cores, and yield each reading with the tag that its message came with."""
     return in_parallel(_read_chunk, messages)
 
 
 def in_parallel(
     work: Callable[[list[bytes | Text]], list[Result]], messages: Iterable[tuple[bytes | Text, Tag]]
 ) -> Iterator[tuple[Result, Tag]]:
-    """`work` must be picklable. If it opens the store, the caller must not: SQLite cannot be forked."""
+    """Apply `work` to chunks of messages in worker processes, and yield each result with its tag.
+
+    `work` must be picklable. If it opens the store, the caller must not: SQLite cannot be forked.
+    """
     stopped: list[HamwiseError] = []
 
     def until_error() -> Iterator[tuple[bytes | Text, Tag]]:
@@ -79,7 +83,7 @@ def _results(
 
 
 def _read_chunk(raws: list[bytes | Text]) -> list[Reading]:
-    """Equal tokens are made one object, which is sent once and hashed once: the parent is the bottleneck."""
+    """Read messages in a worker. Equal tokens become one object, so that the parent hashes each once."""
     shared: dict[str, str] = {}
     return [
         reading._replace(
@@ -105,7 +109,7 @@ def _chunks(messages: Iterable[tuple[bytes | Text, Tag]]) -> Iterator[tuple[list
 
 
 def _follow_parent() -> None:
-    """Ctrl-C is the parent's to report, and a worker must not outlive a parent that was killed."""
+    """Set up a worker: it ignores Ctrl-C, yields the processor to its parent, and exits if that dies."""
     import multiprocessing
     import threading
 
