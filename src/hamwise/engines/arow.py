@@ -36,9 +36,9 @@ REHEARSALS = 40  # the most earlier lessons that are gone over after one that mo
 CALM_LOSS, CALM_RUN = 0.3, 6  # rehearsal stops when this many in a row are this near to their goal
 REPEATS = 3  # the most times that the new lesson is gone over after the rehearsal
 
-# The next copy of a spam comes from another sender, so a lesson that was further than DOUBTFUL_LOSS from its
-# goal must also hold without its header. A header of fewer tokens is only a subject, which the copy keeps.
-DOUBTFUL_LOSS, HEADLESS_GOAL, LEAST_HEADER_TOKENS = 0.34, 0.9, 16
+# The next copy of a spam comes from another sender, so a lesson that was further than HEADLESS_FROM_LOSS from
+# its goal must also hold without its header. A header of fewer tokens is only a subject, which a copy keeps.
+HEADLESS_FROM_LOSS, HEADLESS_GOAL, LEAST_HEADER_TOKENS = 0.34, 0.9, 16
 
 _ODD = bytes(byte & 1 for byte in range(256))
 
@@ -101,7 +101,7 @@ def learn(weights: Weights, lesson: Example, earlier: Iterable[Example]) -> list
     for turn in range(REPEATS):
         if teach(weights, lesson, str(turn))[0] < CALM_LOSS:
             break
-    if first_loss > DOUBTFUL_LOSS and len(lesson.groups[HEADER]) >= LEAST_HEADER_TOKENS:
+    if first_loss > HEADLESS_FROM_LOSS and len(lesson.groups[HEADER]) >= LEAST_HEADER_TOKENS:
         _teach_headless(weights, lesson)
     return moved
 
@@ -147,9 +147,9 @@ def update(weights: Weights, groups: Keys, ks: Sequence[float], error: float) ->
     """
     mean, variance = weights
     variances = gather(variance, groups)
-    doubt = _dot([k * k for k in ks], variances)
+    margin_variance = _dot([k * k for k in ks], variances)
     for k, group, before in zip(ks, groups, variances, strict=True):
-        pull, certainty = error / (doubt + STIFFNESS) * k, k * k / STIFFNESS
+        pull, certainty = error / (margin_variance + STIFFNESS) * k, k * k / STIFFNESS
         for token, old in zip(group, before, strict=True):
             mean[token] += pull * old
             variance[token] = old / (1.0 + certainty * old)
