@@ -15,7 +15,7 @@ STORE_FILE = "hamwise.db"
 
 
 def open_store(home: str, url: str = "", *, read_only: bool = False) -> Database:
-    """The ledger's database. Nothing is touched until it is first used.
+    """Return the ledger's database. Nothing is touched until it is first used.
 
     With `read_only` it is never created, upgraded or written.
     """
@@ -32,7 +32,7 @@ def open_store(home: str, url: str = "", *, read_only: bool = False) -> Database
 
 @contextmanager
 def changing(store: Database, name: str) -> Iterator[Model]:
-    """A model under its lock. What is done to it is saved whole, or not at all."""
+    """Lock a model and yield it. What is done to it is saved whole, or not at all."""
     with store.writing(name) as transaction:
         model = Model(transaction, name)
         yield model

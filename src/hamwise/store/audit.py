@@ -8,7 +8,7 @@ from hamwise.store.histogram import buckets
 from hamwise.store.model import Model
 from hamwise.values import every_token
 
-_PAGE = 20_000  # tokens
+_PAGE = 20_000  # tokens read in one query, which bounds the memory in use
 
 
 def repair(store: Database, name: str) -> None:
@@ -21,6 +21,8 @@ def repair(store: Database, name: str) -> None:
 
 
 class Recount:
+    """A model's totals, token counts and histogram, counted again from its lessons."""
+
     def __init__(self, model: Model) -> None:
         self._model = model
         self._lessons: Counter[str] = Counter()

@@ -71,6 +71,7 @@ class Row(NamedTuple):
 
 
 def to_row(reading: Reading, verdict: Verdict, user: str, source: str, doubt: float, version: int) -> Row:
+    """Make the row for a verdict. `version` is the tokenizer's; `history_schema.py` explains `doubt`."""
     accounts = source.removeprefix(WATCHED) + "\n" if source.startswith(WATCHED) else ""
     senders = _storable("\n".join(sender[-MAX_USER_CHARS:] for sender in reading.senders))
     name, subject = _storable(reading.sender_name), _storable(reading.subject)

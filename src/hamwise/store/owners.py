@@ -24,12 +24,12 @@ def listed(sql: Transaction) -> list[Owner]:
     """Return all who have something, in alphabetical order, and so the site first."""
     models = {name: rest for name, *rest in sql.rows("SELECT name, spam, ham, learned_at FROM models")}
     entries = senders.sizes(sql)
-    tokens = dict(sql.rows("SELECT owner, count(*) FROM access_tokens GROUP BY owner"))
+    keys = dict(sql.rows("SELECT owner, count(*) FROM access_tokens GROUP BY owner"))
     written = correspondents.sizes(sql)
     found = []
-    for user in sorted({*models, *entries, *tokens, *written}):
+    for user in sorted({*models, *entries, *keys, *written}):
         spam, ham, learned_at = models.get(user, (0, 0, 0.0))
-        counts = (counted.get(user, 0) for counted in (entries, tokens, written))
+        counts = (counted.get(user, 0) for counted in (entries, keys, written))
         found.append(Owner(user, spam, ham, learned_at or None, *counts))
     return found
 

@@ -7,7 +7,7 @@ _COLUMNS = ", ".join(Listed._fields).replace("user", "owner")  # `user` is a res
 
 
 def matching(sql: Transaction, user: str, entries: list[str]) -> list[Listed]:
-    """Those of these entries that the user or the site has, in one query."""
+    """Return those of these entries that the user or the site has, in one query."""
     return _select(sql, "owner IN (?, ?) AND entry IN carray(?)", user, SITE, entries) if entries else []
 
 
@@ -16,7 +16,7 @@ def owned(sql: Transaction, user: str) -> list[Listed]:
 
 
 def sizes(sql: Transaction) -> dict[str, int]:
-    """How many entries each user has, and the site."""
+    """Count the entries of each user, and of the site."""
     return dict(sql.rows("SELECT owner, count(*) FROM senders GROUP BY owner"))
 
 
@@ -25,6 +25,7 @@ def size(sql: Transaction, user: str) -> int:
 
 
 def needing_server(sql: Transaction) -> int:
+    """Count the allow entries that apply only if a server vouches for the sender."""
     return int(sql.rows("SELECT count(*) FROM senders WHERE kind = 'allow' AND unverified = 0")[0][0])
 
 

@@ -13,7 +13,9 @@ _MAX_SHARED = 150_000  # cached entries that are kept from one transaction to th
 
 
 class TokenTable:
-    """Read `spam`, `ham`, `mean` and `variance` after `load`. Report any weight that you change to `moved`.
+    """The counts and weights of a model's tokens, as far as they have been loaded.
+
+    Read `spam`, `ham`, `mean` and `variance` after `load`. Report any weight that you change to `moved`.
 
     Each token has two slots for its weight. Verdicts and lessons use the model's current `slot`, while a
     refit fills the other.
