@@ -7,7 +7,8 @@ from contextlib import ExitStack, suppress
 import pytest
 from support.mail import clear_ham, clear_spam
 from support.programs import free_port
-from support.service import PATIENCE, configure, request, rest_of, serving, stamps
+from support.service import PATIENCE, request, rest_of, serving, stamps
+from support.stores import configure
 
 from hamwise.serve import addresses
 from hamwise.serve.milter_wire import options, packet

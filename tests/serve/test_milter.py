@@ -9,7 +9,8 @@ from support import postfix
 from support.mail import clear_ham, clear_spam, message
 from support.postfix import crlf
 from support.programs import eventually, free_port
-from support.service import configure, serving, stamps
+from support.service import serving, stamps
+from support.stores import configure
 
 import hamwise
 from hamwise.filter import read

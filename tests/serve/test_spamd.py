@@ -8,7 +8,8 @@ import aiospamc
 import pytest
 from support.mail import clear_ham, clear_spam, message
 from support.programs import free_port
-from support.service import configure, request, serving, stamps
+from support.service import request, serving, stamps
+from support.stores import configure
 
 import hamwise
 from hamwise.filter.sender_lists import lists

@@ -3,7 +3,8 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from support.mail import clear_ham, clear_spam, message, numbered, sample
-from support.service import configure, request, serving
+from support.service import request, serving
+from support.stores import configure
 
 import hamwise
 

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 from support.mail import clear_ham, clear_spam, numbered, run
 from support.programs import eventually, free_port
-from support.service import PATIENCE, configure, open_folder, request, rest_of, serving, stamps, started
+from support.service import PATIENCE, open_folder, request, rest_of, serving, stamps, started
+from support.stores import configure
 from support.web import Client
 
 from hamwise.serve import addresses

@@ -89,24 +89,47 @@ namespace inbox {{
 """
 
 
-class Dovecot:
-    """Any name is a user. The folder `Discarded` is Trash by its special use alone."""
+class Installation:
+    """The folder in which a Dovecot keeps its settings, log and mail."""
 
-    def __init__(self, folder, version):
-        self.folder = folder
-        self.version = version
-        self.port = free_port()
-        self.lmtp = folder / "run/lmtp"
+    def __init__(self, folder):
+        self.folder, self.settings, self.port = folder, folder / "dovecot.conf", free_port()
+        (folder / "mail").mkdir()
+        shutil.chown(folder / "mail", "nobody")
+        (folder / "log").touch()
+        (folder / "log").chmod(0o666)  # dovecot-lda writes to it as the mail's owner
 
     def log(self):
         return (self.folder / "log").read_text(errors="replace")
+
+    def maildir(self, user, folder="INBOX"):
+        return self.folder / "mail" / user / "Maildir" / ("" if folder == "INBOX" else f".{folder}")
+
+    @contextmanager
+    def started(self, *program):
+        with subprocess.Popen([*program, "-F", "-c", self.settings]) as process:
+            try:
+                eventually(lambda: "starting up" in self.log() or process.poll() is not None)
+                assert process.poll() is None
+                yield
+            finally:
+                process.terminate()
+
+
+class Dovecot(Installation):
+    """Any name is a user. The folder `Discarded` is Trash by its special use alone."""
+
+    def __init__(self, folder, version):
+        super().__init__(folder)
+        self.version = version
+        self.lmtp = folder / "run/lmtp"
 
     def deliver(self, message, user):
         with smtplib.LMTP(str(self.lmtp), local_hostname="localhost", timeout=PATIENCE) as lmtp:
             lmtp.sendmail("sender@example.net", user, crlf(message))
 
     def deliver_by_lda(self, message, user):
-        command = ["/usr/lib/dovecot/dovecot-lda", "-c", self.folder / "dovecot.conf", "-d", user]
+        command = ["/usr/lib/dovecot/dovecot-lda", "-c", self.settings, "-d", user]
         subprocess.run(self.command(*command), input=message, check=True, timeout=PATIENCE)
 
     def command(self, program, *arguments):
@@ -126,7 +149,7 @@ class Dovecot:
 
     def messages(self, user, folder="INBOX"):
         """As they are on disk."""
-        maildir = self.folder / "mail" / user / "Maildir" / ("" if folder == "INBOX" else f".{folder}")
+        maildir = self.maildir(user, folder)
         return [path.read_bytes() for part in ("new", "cur") for path in sorted(maildir.glob(f"{part}/*"))]
 
     def awaited(self, user, count=1):
@@ -176,21 +199,15 @@ def running(spamd=None, port=None, version="2.3", deliver="deliver.sieve", more=
     """
     need_root("Dovecot")
     with open_folder() as folder:
-        dovecot, settings, scripts = Dovecot(folder, version), folder / "dovecot.conf", folder / "hamwise"
-        (folder / "mail").mkdir()
-        shutil.chown(folder / "mail", "nobody")
+        dovecot, scripts = Dovecot(folder, version), folder / "hamwise"
         own = (_SETTINGS_OF[version] + _SETTINGS).format(folder=folder, port=dovecot.port, password=PASSWORD)
         shipped = install_snippets(scripts, spamd, port, version, deliver) if spamd else ""
-        settings.write_text(own + shipped + more.replace("/etc/dovecot/hamwise", str(scripts)))
+        dovecot.settings.write_text(own + shipped + more.replace("/etc/dovecot/hamwise", str(scripts)))
         if spamd:
-            subprocess.run(dovecot.command("sievec", "-c", settings, scripts), check=True)
-        (folder / "log").touch()
-        (folder / "log").chmod(0o666)  # dovecot-lda writes to it as the mail's owner
-        with subprocess.Popen(dovecot.command("dovecot", "-F", "-c", settings)) as process:
+            subprocess.run(dovecot.command("sievec", "-c", dovecot.settings, scripts), check=True)
+        with dovecot.started(*dovecot.command("dovecot")):
             try:
-                eventually(lambda: "starting up" in dovecot.log() or process.poll() is not None)
                 assert f"Dovecot v{version}." in dovecot.log()
                 yield dovecot
             finally:
-                process.terminate()
-                print(dovecot.log()[-2500:])
+                print(dovecot.log()[-2500:])  # which pytest shows if the test failed

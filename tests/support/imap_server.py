@@ -1,13 +1,13 @@
 """A real Dovecot that speaks IMAP over TLS on loopback, under a certificate authority made on the spot."""
 
-import shutil
 import ssl
 import subprocess
 from contextlib import contextmanager
 from itertools import count
 
 from imapclient import IMAPClient
-from support.programs import eventually, free_port, need
+from support.dovecot import Installation
+from support.programs import free_port, need
 from support.service import PATIENCE, need_root, open_folder
 
 PASSWORD = "made-üp"
@@ -68,17 +68,14 @@ namespace inbox {{
 """
 
 
-class ImapServer:
+class ImapServer(Installation):
     """Any name is a user. `Quarantine` and `Discarded`, once created, are Junk and Trash by special use."""
 
     def __init__(self, folder):
-        self.folder = folder
-        self.port, self.plain_port = free_port(), free_port()
+        super().__init__(folder)
+        self.plain_port = free_port()
         self.ca_file = folder / "ca.pem"
         self._numbers = count()
-
-    def log(self):
-        return (self.folder / "log").read_text(errors="replace")
 
     def new_user(self):
         return f"user{next(self._numbers)}"
@@ -88,9 +85,6 @@ class ImapServer:
         client = IMAPClient("127.0.0.1", self.port, ssl_context=context, timeout=PATIENCE)
         client.plain_login(user, PASSWORD)
         return client
-
-    def maildir(self, user, folder="INBOX"):
-        return self.folder / "mail" / user / "Maildir" / ("" if folder == "INBOX" else f".{folder}")
 
 
 def _certify(folder):
@@ -109,10 +103,8 @@ def running(more_settings=""):
     need_root("Dovecot")
     program = need("dovecot")
     with open_folder() as folder:
-        server, settings = ImapServer(folder), folder / "dovecot.conf"
+        server = ImapServer(folder)
         _certify(folder)
-        (folder / "mail").mkdir()
-        shutil.chown(folder / "mail", "nobody")
         text = _SETTINGS.format(
             folder=folder,
             port=server.port,
@@ -120,12 +112,6 @@ def running(more_settings=""):
             password=PASSWORD,
             app_password=APP_PASSWORD,
         )
-        settings.write_text(text + more_settings, encoding="utf-8")
-        (folder / "log").touch()
-        with subprocess.Popen([program, "-F", "-c", settings]) as process:
-            try:
-                eventually(lambda: "starting up" in server.log() or process.poll() is not None)
-                assert process.poll() is None
-                yield server
-            finally:
-                process.terminate()
+        server.settings.write_text(text + more_settings, encoding="utf-8")
+        with server.started(program):
+            yield server

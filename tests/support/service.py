@@ -39,11 +39,6 @@ def need_root(program):
         lacking(f"only root can start {program}")
 
 
-def configure(home, text):
-    with open(home / "hamwise.toml", "a", encoding="utf-8") as settings:
-        settings.write(f"{text}\n")
-
-
 def request(verb, message=b"", version="1.5", **fields):
     """The bytes of a spamd request. A field whose value is None is left out."""
     fields = {"Content_length": len(message), **fields}

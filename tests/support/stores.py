@@ -13,7 +13,7 @@ GET = "SELECT model, tokens FROM histogram ORDER BY model"
 def configure(home, text):
     """Add to the settings. Top-level keys must come before any [section]."""
     home.mkdir(mode=0o700, exist_ok=True)
-    with open(home / "hamwise.toml", "a") as settings:
+    with open(home / "hamwise.toml", "a", encoding="utf-8") as settings:
         settings.write(text + "\n")
     return home
 

@@ -11,14 +11,15 @@ from html import unescape
 from typing import NamedTuple
 from urllib.parse import urlencode
 
+from support.service import PATIENCE
+from support.stores import configure
+
 import hamwise
 from hamwise.filter import deliver
 from hamwise.review import messages as review
 from hamwise.serve.counters import Counters
 from hamwise.serve.web import serve_http
 from hamwise.store import access_keys
-
-PATIENCE = 60
 
 
 class Answer(NamedTuple):
@@ -143,8 +144,7 @@ def remembered(spam_filter):
 @contextmanager
 def running(home, settings=""):
     """In a thread of this process, which is quicker to start than `hamwise serve`."""
-    with open(home / "hamwise.toml", "a", encoding="utf-8") as file:
-        file.write(f"{settings}\n")
+    configure(home, settings)
     with hamwise.open(home) as spam_filter, socket.create_server(("127.0.0.1", 0)) as listener:
         site = Site(spam_filter, listener.getsockname()[1])
         loop, stopping = asyncio.new_event_loop(), asyncio.Event()
