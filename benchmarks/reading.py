@@ -197,7 +197,7 @@ def count_wordless(folder: Path, *, name_them: bool) -> None:
         paths, wordless, limited = messages_of(corpus), [], 0
         started = time.process_time()
         for path in paths:
-            _, body, route = tokenize(parse(unwrap(path.read_bytes())))
+            _, body, route, *_ = tokenize(parse(unwrap(path.read_bytes())))
             limited += any(token.startswith("limit:") for token in body + route)
             if all(":" in token for token in body):
                 wordless.append(path)
