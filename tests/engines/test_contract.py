@@ -90,7 +90,7 @@ def wordy(tmp_path_factory):
 
     def reading(name, words):
         plain = read(name)
-        return plain._replace(groups=tuple(words if name in field else field for field in plain.groups))
+        return plain._replace(groups=tuple(words if name in group else group for group in plain.groups))
 
     many = tuple(f"w{number}" for number in range(100_000))
     settings = "[bernoulli]\nmin_messages = 1\n[spamstamp]\nwords = 100000"

@@ -34,7 +34,7 @@ def token_groups(raw):
 
 
 def tokens(raw):
-    return {token for field in token_groups(raw) for token in field}
+    return {token for group in token_groups(raw) for token in group}
 
 
 def words(raw):

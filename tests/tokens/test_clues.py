@@ -70,7 +70,7 @@ def test_the_sender_has_a_token():
 
 
 def test_a_field_name_cannot_put_a_token_in_two_groups():
-    found = [token for field in token_groups(b"Text: quotes\n" + LETTER + b"> a\n") for token in field]
+    found = [token for group in token_groups(b"Text: quotes\n" + LETTER + b"> a\n") for token in group]
     assert found.count("text:quotes") == 1
 
 

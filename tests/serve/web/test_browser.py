@@ -65,7 +65,7 @@ def test_a_mark_after_the_token_is_revoked_says_so(site, page):
 
 def test_markup_in_subjects_senders_tokens_and_text_is_shown_as_text(site, page):
     user, reading = "<s/id=live>", read(WITH_MARKUP)
-    token = next(token for field in reading.groups for token in field if "id=live>" in token)
+    token = next(token for group in reading.groups for token in group if "id=live>" in token)
     path = site.deliver(WITH_MARKUP, user)
 
     def shows(*texts):
