@@ -13,15 +13,16 @@ from hamwise.errors import UsageError
 from hamwise.filter import cause_of
 from hamwise.system import WINDOWS
 
-_INTERRUPTED = 130
-_OBJECTS_BETWEEN_COLLECTIONS = (
-    20_000  # tokens make no cycles, and at the default of 700 are searched for them
-)
+_INTERRUPTED = 130  # the exit code that shells give for Ctrl-C
+# New objects between two runs of the garbage collector. Tokens make no cycles, so the default of 700 only
+# wastes time searching them.
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _RESUMABLE = ("train", "undo", "forget", "rebuild", "import")
 _RESUME = " What was done so far is kept: run the command again to finish."
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit code. Any failure is reported in one line, with no traceback."""
     arguments = list(sys.argv[1:] if argv is None else argv)
     args = argparse.Namespace(command=None)
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
@@ -67,7 +68,7 @@ def _prepare_output() -> None:
 
 
 def discard_unwritable() -> None:
-    """If what is buffered cannot be written, Python would exit with 120, and a mail server would bounce."""
+    """Drop output that cannot be written. Python would exit with 120, and a mail server would bounce."""
     for stream in (sys.stdout, sys.stderr):
         try:
             if stream:

@@ -49,7 +49,7 @@ def _classify(args: argparse.Namespace) -> None:
 
 @cache
 def _filter(home: str | None, user: str | None) -> Filter:
-    """One for each worker."""
+    """Return the filter of this process. Each worker opens its own, once."""
     return Filter(home, user)
 
 

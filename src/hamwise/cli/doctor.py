@@ -1,4 +1,4 @@
-"""`hamwise doctor`."""
+"""`hamwise doctor`: check the settings, the store, the listeners and the IMAP accounts."""
 
 import argparse
 import os

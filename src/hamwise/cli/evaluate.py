@@ -1,4 +1,4 @@
-"""`hamwise evaluate`."""
+"""`hamwise evaluate`: replay labelled mail, and print or write the error rates."""
 
 import argparse
 import os
@@ -21,7 +21,7 @@ from hamwise.text import Text
 from hamwise.values import ENGINES, counted
 
 _SUSPECTS_SHOWN = 5  # on a terminal; the report and --json have more
-_SUBJECT_SHOWN = 50
+_SUBJECT_SHOWN = 50  # characters of a suspect's subject, so that its line fits a terminal
 
 
 def define_evaluate(parser: argparse.ArgumentParser) -> None:
@@ -87,7 +87,7 @@ def _check_usage(args: argparse.Namespace) -> None:
 
 
 def _protect(args: argparse.Namespace, inputs: Sequence[str]) -> None:
-    """A slip such as `--scores Mail/Inbox` must not cost a mailbox."""
+    """Refuse an output file that is among the inputs, so that `--scores Mail/Inbox` destroys no mailbox."""
     for output in (args.scores, args.report):
         if output and os.path.isfile(output) and os.path.getsize(output):
             target = os.path.realpath(output)
@@ -131,7 +131,7 @@ def _cases(plan: Plan, *, is_text: bool) -> Iterator[tuple[bytes | Text, Case]]:
 
 @contextmanager
 def _reserved(path: str | None) -> Iterator[None]:
-    """A path that cannot be written fails before the replay, and a failed replay leaves it as it was."""
+    """Open an output file before the replay, so that a bad path fails early. On failure, remove a new one."""
     if path is None:
         yield
         return

@@ -69,9 +69,9 @@ def show(
     explanation = spam_filter.explain(reading, engine=engine, top=EVERY_CLUE)
     verdict = explanation.verdict
     title = "Text:   " if getattr(args, "text", False) else "Subject:"  # `demo` has no such flag
-    for field, value in (("From:   ", ", ".join(reading.senders)), (title, reading.subject)):
+    for heading, value in (("From:   ", ", ".join(reading.senders)), (title, reading.subject)):
         if value:
-            console.print(printable(f"{field} {value}"), no_wrap=True, overflow="ellipsis")
+            console.print(printable(f"{heading} {value}"), no_wrap=True, overflow="ellipsis")
     label = (verdict.label, f"bold {_COLOURS[verdict.label]}")
     by = f" ({DECIDED_BY[verdict.reason]}); to the model" if verdict.reason in DECIDED_BY else ""
     console.print(Text.assemble("Verdict: ", label, f"{by}, {percent(verdict.log_odds)} likely to be spam\n"))

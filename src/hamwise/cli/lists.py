@@ -1,4 +1,4 @@
-"""`hamwise allow` and `hamwise block`."""
+"""`hamwise allow` and `hamwise block`: show and change the sender lists."""
 
 import argparse
 

@@ -1,4 +1,4 @@
-"""The filter and the messages that a command line names."""
+"""Open the filter, and read the messages, that a command line names."""
 
 import argparse
 import sys
@@ -18,7 +18,7 @@ from hamwise.values import ENGINES
 
 @contextmanager
 def opened(args: argparse.Namespace) -> Iterator[Filter]:
-    """With progress for any refit."""
+    """Open the filter that --home and --user name, with a progress bar for any refit."""
     with Filter(args.home, args.user) as spam_filter, progress("Fitting the weights") as spam_filter.on_refit:
         yield spam_filter
 

@@ -1,4 +1,4 @@
-"""`hamwise train`."""
+"""`hamwise train`: learn from mailboxes, messages or texts, as one batch."""
 
 import argparse
 from collections.abc import Iterable, Iterator
@@ -18,7 +18,7 @@ from hamwise.mailboxes.entries import skipped as skip
 from hamwise.text import Text
 from hamwise.values import Change, Label, Origin, Reading, counted
 
-_MAX_PATHS_NOTED = 2
+_MAX_PATHS_NOTED = 2  # for each flag, in the batch's note, which is one line of the log
 
 
 def define_train(parser: argparse.ArgumentParser) -> None:
@@ -50,12 +50,14 @@ def _train(args: argparse.Namespace) -> int:
         if letters := sent.record():
             inform(f"Read {counted(letters, 'sent message')}, so that the answers will not be junked.")
         status = spam_filter.status()
-        doubted = [suspect for suspect in suspects.listed(spam_filter) if suspect.id in read_from]
+        new_suspects = [suspect for suspect in suspects.listed(spam_filter) if suspect.id in read_from]
 
     taken = change.learned + change.relabelled + change.known
     if taken or args.json:
         record = {**_record(change, skipped.total), "reasons": skipped.counts}
-        record["suspects"] = [suspect._asdict() | {"source": read_from[suspect.id]} for suspect in doubted]
+        record["suspects"] = [
+            suspect._asdict() | {"source": read_from[suspect.id]} for suspect in new_suspects
+        ]
         report(args, record, _summary(change) + undo_hint(args, change.batch))
     problems = sources.skipped_lines(skipped)
     if change.skipped:
@@ -66,7 +68,7 @@ def _train(args: argparse.Namespace) -> int:
     if taken:
         inform(
             *problems,
-            *([] if args.json else notice_lines(args, doubted, read_from) + missing_lines(args, status)),
+            *([] if args.json else notice_lines(args, new_suspects, read_from) + missing_lines(args, status)),
         )
         return 0
     if letters and not problems:

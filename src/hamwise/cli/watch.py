@@ -1,4 +1,4 @@
-"""`hamwise watch`."""
+"""`hamwise watch`: run the IMAP watcher, or set up an account for it."""
 
 import argparse
 import signal

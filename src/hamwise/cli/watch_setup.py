@@ -39,7 +39,7 @@ def set_up(args: argparse.Namespace) -> int:
 
 
 def _from_address(args: argparse.Namespace, home: str, address: str) -> int:
-    """Ask as little as possible, and learn from the account, to be able to say how much will be unsure."""
+    """Set up an account from its address, with few questions. Offer to learn from it, and show a forecast."""
     taken, answers = load_settings(home).accounts, _server_for(address)
     if name := _name_of(checked_account(answers), taken):
         return _renew_password(args, home, name, taken[name])
@@ -120,7 +120,7 @@ def _server_for(address: str) -> Answers:
 
 
 def _ask_for_port() -> int | str:
-    """Return what is no number as it is, for the check of the settings to explain."""
+    """Ask for the port. An answer that is no number is returned as text, for the settings check to refuse."""
     port = ask("Port", str(Account._field_defaults["port"]))
     return int(port) if port.isdecimal() else port
 
