@@ -3,6 +3,8 @@ import shlex
 from pathlib import Path
 
 import pytest
+from support.commands import call
+from support.mail import SAMPLE, records
 
 from hamwise.cli.parser import build_parser
 
@@ -38,3 +40,11 @@ def test_every_setting_is_described():
     names = re.findall(r"(?m)^setting (\S+?)(?:\.NAME)?:", (ROOT / "tests/surface.txt").read_text("utf-8"))
     assert names
     assert [name for name in names if f"{name.rpartition('.')[2]}`" not in manual] == []
+
+
+def test_the_json_keys_of_tune_log_and_train_are_described(home):
+    rows = PAGES[ROOT / "docs/own-mailbox.md"].splitlines()
+    for command, *arguments in (["train", "--spam", SAMPLE / "new.mbox"], ["log"], ["tune"]):
+        [row] = [row for row in rows if row.startswith(f"| `{command}` |")]
+        keys = records(call(home, command, *arguments, "--json"))[0]
+        assert [key for key in keys if f"`{key.removesuffix('_interval')}`" not in row] == []
