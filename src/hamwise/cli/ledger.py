@@ -1,4 +1,4 @@
-"""`hamwise log`, `undo`, `forget` and `rebuild`."""
+"""`hamwise log`, `undo`, `forget` and `rebuild`: show and change what has been taught."""
 
 import argparse
 import os

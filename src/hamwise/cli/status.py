@@ -1,4 +1,4 @@
-"""`hamwise status`."""
+"""`hamwise status`: show what the model knows, and what it still needs."""
 
 import argparse
 
@@ -41,7 +41,7 @@ def _status(args: argparse.Namespace) -> None:
 
 
 def missing_lines(args: argparse.Namespace, status: Status) -> list[str]:
-    """Say which lessons are still needed for a verdict, and how to teach them."""
+    """Return a line of advice for each class that has too few lessons to judge by."""
     lines = []
     for label, count in status.missing.items():
         how = f"Take some from {_WHERE_TO_FIND[label]}: {command(args, f'train --{label} PATH')}"

@@ -11,7 +11,7 @@ from hamwise.filter.suspects import Suspect
 from hamwise.values import LABELS, Label, counted, opposite, printable
 
 _ID_CHARS = 8  # shown of an id; among a thousand suspects, two share that many once in 9,000 ledgers
-_SUBJECT_CHARS = 50
+_SUBJECT_CHARS = 50  # shown of a subject, so that a suspect's line fits a terminal
 _MAX_NAMED = 20  # after `train`; `suspects` lists them all
 
 
@@ -79,8 +79,8 @@ def _named(given: str, label: Label, found: list[Suspect]) -> list[str]:
 
 def _line(suspect: Suspect) -> str:
     about = printable(f"{suspect.sender}  {suspect.subject[:_SUBJECT_CHARS]}".strip())
-    doubt = f"{suspect.rank} as {suspect.label}, looks like {opposite(suspect.label)}"
-    return f"{suspect.id[:_ID_CHARS]}  {doubt}  {about}"
+    mismatch = f"{suspect.rank} as {suspect.label}, looks like {opposite(suspect.label)}"
+    return f"{suspect.id[:_ID_CHARS]}  {mismatch}  {about}"
 
 
 def _consequence(found: list[Suspect]) -> str:
