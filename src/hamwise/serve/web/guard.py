@@ -135,6 +135,7 @@ def _is_for_programs(request: Request) -> bool:
 
 
 def _refusal(request: Request, error: Exception) -> Response:
+    """Turn an error into an answer: JSON for a program, and a page for a person."""
     headers: dict[str, str] = {}
     if isinstance(error, HTTPException):
         status, cause = error.status_code, _ROUTER_ERRORS.get(error.detail, error.detail)
