@@ -68,7 +68,7 @@ def outlook(spam_filter: Filter) -> Outlook:
         own = Model(transaction, spam_filter.model)
         personal = own if own.name != SITE else None
         scale, level = scale_of(site, personal), level_of(site, personal, settings)
-        doubted = len(suspects.listed(transaction, own.id))
+        suspect_count = len(suspects.listed(transaction, own.id))
     pairs = {name: cutoffs.of_level(scale, name) for name in LEVELS}
     found, forecasts = scale.calibration, []
     if found.spam and settings.engine == "tuned":
@@ -77,7 +77,9 @@ def outlook(spam_filter: Filter) -> Outlook:
             pair = cutoffs.fixed(scale.spam, scale.ham, settings)
             forecasts.append(_forecast("fixed", pair, found, settings.prior))
     name = level if level and settings.engine == "tuned" else "fixed"
-    return Outlook(name, scale.spam, scale.ham, found.spam, found.ham, forecasts, doubted, settings.engine)
+    return Outlook(
+        name, scale.spam, scale.ham, found.spam, found.ham, forecasts, suspect_count, settings.engine
+    )
 
 
 def calibrate_if_new(spam_filter: Filter) -> None:
