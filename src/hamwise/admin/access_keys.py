@@ -13,7 +13,7 @@ from hamwise.store.access_keys import AccessKey
 __all__ = ["AccessKey"]
 
 CODE_SECONDS = 300  # for a browser to start and follow the link of `hamwise review`
-SESSION_SECONDS = 7 * DAY
+SESSION_SECONDS = 7 * DAY  # for which a browser stays signed in
 
 
 def create(spam_filter: Filter, note: str) -> tuple[str, AccessKey]:

@@ -10,7 +10,7 @@ from hamwise.errors import InputError, UsageError
 from hamwise.filter import Filter
 from hamwise.values import local_time
 
-_MAX_NOTE_CHARS = 200
+_MAX_NOTE_CHARS = 200  # of a key's note, which is shown on one line of the list
 
 
 def define_token(parser: argparse.ArgumentParser) -> None:

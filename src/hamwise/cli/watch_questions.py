@@ -6,7 +6,7 @@ import sys
 from hamwise.errors import InputError
 from hamwise.values import printable
 
-_MAX_ANSWER_BYTES = 4096
+_MAX_ANSWER_BYTES = 4096  # of one line, so that a wrong file on standard input is not read whole
 
 
 def ask(question: str, usual: str = "") -> str:

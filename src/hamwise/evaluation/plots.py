@@ -30,11 +30,11 @@ _STYLE = {
     "xtick.color": "#4b5563",
     "ytick.color": "#4b5563",
 }
-_INCHES = (5.2, 3.9)
-_ROUND_STEPS = (1, 2, 5, 10)
-_BINS = 50
+_INCHES = (5.2, 3.9)  # the width and height of each plot
+_ROUND_STEPS = (1, 2, 5, 10)  # ticks are these multiples of a power of ten apart
+_BINS = 50  # bars in a histogram of scores
 _OUTLIERS = 0.02  # the share of scores at each end that joins the last bar, or the rest would be squeezed
-_TAILS = (1e-6, 1e-5, 1e-4, 0.001, 0.01, 0.1)
+_TAILS = (1e-6, 1e-5, 1e-4, 0.001, 0.01, 0.1)  # ticks at each end of a logit axis
 _LOGIT_TICKS = (*_TAILS, 0.5, *(1 - tail for tail in reversed(_TAILS)))
 _PERCENT = FuncFormatter(lambda share, _: f"{100 * share:g}%")
 

@@ -4,7 +4,7 @@ import re
 
 from hamwise.errors import HamwiseError
 
-_MAX_QUOTED_CHARS = 200
+_MAX_QUOTED_CHARS = 200  # of the server's words in an error, which is one line of a log
 
 # What Microsoft and Gmail answer to any command when a client has asked too much of them.
 _THROTTLED = re.compile(

@@ -7,7 +7,7 @@ from hamwise.mail.charsets import decode_by_label
 from hamwise.mail.header import Header, split_message, without_tags
 from hamwise.mail.text import field_text
 
-DIGEST_VERSION = 1
+DIGEST_VERSION = 1  # of the way ids are computed; each lesson records it
 
 # Written by the sender and left alone in transit. Recipients are missing because servers rewrite them.
 _FIELDS = (b"from", b"date", b"message-id")

@@ -14,7 +14,7 @@ from hamwise.settings.service import Service
 
 Result = TypeVar("Result")
 
-CHUNK_BYTES = 64 * KIB
+CHUNK_BYTES = 64 * KIB  # read from a client at a time
 # When the worker is full or stopping, a client that has kept it waiting for this many seconds is dropped.
 # A judgement: a working client on the same network never pauses for so long.
 _STALL_SECONDS = 2.0

@@ -10,7 +10,7 @@ Kind = Literal["code", "session"]
 
 _LOCK = "\naccess"  # no model can have this name
 _PREFIX = "hamwise_"  # tells a secret scanner, or whoever finds one, what it is
-_ID_CHARS = 12
+_ID_CHARS = 12  # of a key's digest, which are shown as its id
 MAX_SESSIONS = 100  # of one key; the oldest end first
 
 

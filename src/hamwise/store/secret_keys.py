@@ -5,7 +5,7 @@ import os
 from hamwise.store.database import Database, Transaction
 
 _LOCK = "\nsecret keys"  # no model can have this name
-_BYTES = 32
+_BYTES = 32  # of a key
 
 
 def get(sql: Transaction, name: str) -> bytes | None:

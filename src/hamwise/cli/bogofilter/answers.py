@@ -5,7 +5,7 @@ from hamwise.values import Verdict
 
 VERSION = "1.2.5"  # of the bogofilter whose command line this is
 HEADER = "X-Bogosity"
-ERROR = 3
+ERROR = 3  # bogofilter's exit code for a failure
 
 _STATUS = {"spam": 0, "ham": 1, "unsure": 2, "error": ERROR}
 

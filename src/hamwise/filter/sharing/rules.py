@@ -15,6 +15,7 @@ from itertools import accumulate
 
 from hamwise.engines.calibration import MIN_LESSONS
 from hamwise.engines.interface import Evidence
+from hamwise.limits import DAY
 from hamwise.store.reports import Doubt, Report
 from hamwise.values import Lesson, every_token
 
@@ -36,7 +37,6 @@ _NEIGHBOURS, _DISPUTED_SHARE, _DISPUTED_SLACK = 25, 0.4, 2
 _FAMILIAR_SHARE, _LEAST_FIELDS = 0.45, 12
 
 _LIST_FIELDS = (">list-unsubscribe", ">list-id")  # as the tokens for the order of the fields end
-_DAY = 86_400
 
 
 def is_candidate(label: str, rank: str) -> bool:
@@ -73,13 +73,13 @@ def offered(reports: list[Report], max_daily: int) -> set[str]:
     """
     checked = [report for report in reports if report.doubt != "unchecked"]
     spam = [report for report in checked if report.label == "spam"]
-    spam_by_day = Counter(r.time // _DAY for r in reports if (r.label, r.rank) == ("spam", "stated"))
-    ids = {report.id for report in spam if spam_by_day[report.time // _DAY] <= max_daily}
+    spam_by_day = Counter(r.time // DAY for r in reports if (r.label, r.rank) == ("spam", "stated"))
+    ids = {report.id for report in spam if spam_by_day[report.time // DAY] <= max_daily}
     ids -= _among_disputed(spam)
     ham_by_day: Counter[float] = Counter()
     for report in checked:
-        if report.label == "ham" and ham_by_day[report.time // _DAY] < max_daily:
-            ham_by_day[report.time // _DAY] += 1
+        if report.label == "ham" and ham_by_day[report.time // DAY] < max_daily:
+            ham_by_day[report.time // DAY] += 1
             ids.add(report.id)
     return ids
 

@@ -5,7 +5,7 @@ import re
 from functools import lru_cache
 
 SCREEN_WIDTH, SCREEN_HEIGHT = 1280, 720  # pages are read as on a laptop
-DEFAULT_FONT_SIZE = 16.0
+DEFAULT_FONT_SIZE = 16.0  # in pixels, as in browsers
 
 NUMBER = r"[+-]?(?:[0-9]*+\.)?[0-9]++(?:e[+-]?[0-9]++)?"
 _TERM = re.compile(rf"({NUMBER})([a-z]*+%?)|([a-z-]*+\(|\S)")

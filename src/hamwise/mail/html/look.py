@@ -49,7 +49,7 @@ _LOOKS = frozenset((HAS_EFFECTS, HAS_VARIABLES)) | names(
 _BLOCKIFYING = ("float", "position")
 _VARIABLE = re.compile(r"var\(\s*+(--[^\s,()]*+)\s*+(?:,((?>[^()]++|(?<!var)\([^()]*+\))*+))?\)")
 _MAX_SUBSTITUTIONS = 5  # rounds of variables within variables
-_MAX_SUBSTITUTED_CHARS = 1000
+_MAX_SUBSTITUTED_CHARS = 1000  # of a value with variables put in, which could otherwise double each round
 
 
 class Look:

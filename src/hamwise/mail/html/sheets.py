@@ -27,7 +27,7 @@ _GROUPS = ("@container", "@scope")  # their rules may or may not apply
 _SUPPORTS = re.compile(r"@supports\s*+(not\s++)?\(\s*+(display|position|visibility|opacity)\s*+:([^()]*+)\)")
 _LAYERED = -(1 << 30)  # added to the specificity of a rule in a `@layer`, which loses to all others
 _MAX_NESTED_CHARS = 1000  # of a nested rule's selector, once those of the rules around it are put in
-_MAX_QUERY_CHARS = 300
+_MAX_QUERY_CHARS = 300  # a longer media query is not read, and may or may not hold
 
 
 class Rule(NamedTuple):

@@ -31,7 +31,7 @@ from hamwise.mail.html.elements import (
 )
 from hamwise.mail.html.tags import RAW_TEXT, TAGS, Tag
 
-ROOT, BODY = 0, 1
+ROOT, BODY = 0, 1  # the numbers of the `html` and `body` elements
 
 
 _IMPLIED_GROUP = Tag("tbody>")

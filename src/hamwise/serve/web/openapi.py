@@ -5,7 +5,7 @@ from hamwise.limits import MAX_USER_CHARS
 from hamwise.serve.web.inputs import MAX_DIGITS
 from hamwise.values import ENGINES, LABELS
 
-DEFAULT_TOP = 15
+DEFAULT_TOP = 15  # clues in an explanation, as for `hamwise explain`
 
 Json = dict[str, object]
 

@@ -16,7 +16,7 @@ from hamwise.serve.web.navigation import back, here, link, page_query
 from hamwise.serve.web.rendering import PAGE, render
 from hamwise.values import LABELS, Reading
 
-MAX_SEARCH_CHARS = 200
+MAX_SEARCH_CHARS = 200  # as long as the longest subject that the history keeps
 _VIEW = ("q", "order", "verdict", "day")  # the parameters that choose and sort the messages
 
 
