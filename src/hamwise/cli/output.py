@@ -12,7 +12,7 @@ from hamwise.values import printable
 
 Item = TypeVar("Item")
 
-_PATIENCE = 0.3  # seconds before progress is shown
+_DELAY = 0.3  # seconds before progress is shown
 _REDRAW = 0.1  # seconds between updates of the bar; both are judgements
 
 
@@ -69,7 +69,7 @@ def progress(what: str, total: int | None = None) -> Iterator[Callable[[], None]
         auto_refresh=False,
         redirect_stdout=False,
     )
-    task, done, due = bar.add_task(what, total=total), 0, time.monotonic() + _PATIENCE
+    task, done, due = bar.add_task(what, total=total), 0, time.monotonic() + _DELAY
 
     def tick() -> None:
         nonlocal done, due

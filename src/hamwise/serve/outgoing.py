@@ -13,7 +13,7 @@ from hamwise.mail.outgoing import MAX_RECIPIENTS, read_letter
 from hamwise.values import SITE
 
 # The mail waits this many seconds for its record, so that an instant answer finds it. A judgement.
-_PATIENCE = 1.0
+_RECORD_TIMEOUT = 1.0
 _MAX_WAITING = 200  # messages, while the store is locked or out of reach; a judgement
 
 log = logging.getLogger("hamwise")
@@ -52,7 +52,7 @@ class Recorder:
         future = self._thread.submit(self._record, mail)
         self._waiting.add(future)
         future.add_done_callback(self._waiting.discard)
-        await asyncio.wait([asyncio.wrap_future(future)], timeout=_PATIENCE)
+        await asyncio.wait([asyncio.wrap_future(future)], timeout=_RECORD_TIMEOUT)
 
     def _record(self, mail: Outgoing) -> None:
         try:

@@ -28,8 +28,8 @@ BETWEEN_FIELDS = b"\n\n"  # would end a header, so no field holds it
 WATCHED = "watch:"  # starts the source of a verdict by the IMAP watcher; the account's name follows
 # The figures below are judgements.
 GROUP = 200  # messages written or erased under one hold of the lock, which a delivery must be able to outwait
-_DELIVERY_PATIENCE = 0.05  # seconds that a delivery waits for the lock; then the message goes unrecorded
-_PATIENCE = 10.0  # seconds that anything else waits for it
+_DELIVERY_LOCK_TIMEOUT = 0.05  # seconds that a delivery waits for the lock; then the message goes unrecorded
+_LOCK_TIMEOUT = 10.0  # seconds that anything else waits for it
 _EXPIRE_EXTRA = 8  # each write erases this many more old messages than it adds
 _GAP = 0.005  # seconds between groups, to let deliveries in
 _LOG_BYTES = 1 * MIB  # folding the log in waits for the disk, so a delivery leaves that until it is this long
@@ -196,8 +196,8 @@ class History:
                 self._remove("-shm")
             connections = self._connections = _Connections(
                 inode,
-                SQLite(self.path, SCHEMA, durable=False, patience=_DELIVERY_PATIENCE),
-                SQLite(self.path, SCHEMA, durable=False, patience=_PATIENCE),
+                SQLite(self.path, SCHEMA, durable=False, timeout=_DELIVERY_LOCK_TIMEOUT),
+                SQLite(self.path, SCHEMA, durable=False, timeout=_LOCK_TIMEOUT),
             )
         return connections
 

@@ -48,7 +48,7 @@ class MemorySQLite(SQLite):
         """Do nothing: like a file, the database outlasts `close`. It is freed with this object."""
 
     @contextmanager
-    def _transaction(self, begin: str, patience: float) -> Iterator[Transaction]:
+    def _transaction(self, begin: str, timeout: float) -> Iterator[Transaction]:
         try:
             with self._turn, self._connection.raw:  # apsw rolls back if the block raises
                 yield self._connection

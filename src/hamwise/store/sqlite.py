@@ -58,13 +58,13 @@ class Connection:
     def __init__(self, path: str) -> None:
         self.raw = apsw.Connection(path, flags=apsw.SQLITE_OPEN_READWRITE)
         self.raw.set_busy_handler(self.wait)
-        self.patience = READER_LOCK_TIMEOUT
+        self.timeout = READER_LOCK_TIMEOUT
         self._deadline = 0.0
 
     def wait(self, tries: int) -> bool:
         """Pause before another try for a lock, and return whether to make it. SQLite calls this."""
         if tries == 0:
-            self._deadline = time.monotonic() + self.patience
+            self._deadline = time.monotonic() + self.timeout
         time.sleep(_POLL)
         return time.monotonic() < self._deadline
 
@@ -93,7 +93,7 @@ class SQLite:
     """A `Database` in the file at `path`, which is created or upgraded to `schema` on first use.
 
     With `durable=False` a commit does not wait for the disk, so a power cut can lose the latest ones.
-    `patience` is the seconds to wait for any lock, in place of the usual timeouts.
+    `timeout` is the seconds to wait for any lock, in place of the usual timeouts.
     """
 
     def __init__(
@@ -102,23 +102,23 @@ class SQLite:
         schema: Schema,
         *,
         durable: bool = True,
-        patience: float | None = None,
+        timeout: float | None = None,
         read_only: bool = False,
     ) -> None:
         self.name = path
         self._schema = schema
         self._durable = durable
         self._read_only = read_only
-        self._reader_patience = READER_LOCK_TIMEOUT if patience is None else patience
-        self._writer_patience = WRITER_LOCK_TIMEOUT if patience is None else patience
+        self._reader_timeout = READER_LOCK_TIMEOUT if timeout is None else timeout
+        self._writer_timeout = WRITER_LOCK_TIMEOUT if timeout is None else timeout
         self._idle: list[Connection] = []
         _IN_USE.add(self)
 
     def reading(self) -> AbstractContextManager[Transaction]:
-        return self._transaction("BEGIN", self._reader_patience)
+        return self._transaction("BEGIN", self._reader_timeout)
 
     def writing(self, lock: str) -> AbstractContextManager[Transaction]:
-        return self._transaction(_WRITE, self._writer_patience)
+        return self._transaction(_WRITE, self._writer_timeout)
 
     def scrub(self) -> None:
         """Empty the write-ahead log, which keeps deleted rows while any process has the file open."""
@@ -134,7 +134,7 @@ class SQLite:
                 raw.close(True)
 
     @contextmanager
-    def _transaction(self, begin: str, patience: float) -> Iterator[Transaction]:
+    def _transaction(self, begin: str, timeout: float) -> Iterator[Transaction]:
         connection = None
         try:
             with suppress(IndexError):
@@ -144,7 +144,7 @@ class SQLite:
                     self._create_file()
                 connection = Connection(self.name)
                 self._prepare(connection)
-            connection.patience = patience
+            connection.timeout = timeout
             connection.raw.execute(begin)
             if begin == _WRITE:  # a newer hamwise may have upgraded the file since it was opened
                 self._schema.due(connection.raw.pragma("user_version"), self.name)
@@ -181,7 +181,7 @@ class SQLite:
     def _prepare(self, connection: Connection) -> None:
         """Set up a new connection, and run any migrations. A file that is not hamwise's is left as it is."""
         raw = connection.raw
-        connection.patience = self._reader_patience
+        connection.timeout = self._reader_timeout
         due = self._due(connection)
         if self._read_only:  # opening the file read-only would leave an empty log beside it
             raw.pragma("query_only", True)
@@ -201,7 +201,7 @@ class SQLite:
                     raise
                 tries += 1
         if due:
-            connection.patience = self._writer_patience
+            connection.timeout = self._writer_timeout
             raw.execute(_WRITE)
             for statement in self._due(connection):  # another process may have been quicker
                 raw.execute(statement.format_map(_DIALECT))

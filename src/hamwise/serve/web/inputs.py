@@ -72,14 +72,14 @@ async def _body(request: Request, limit: int) -> bytes:
     too_large = HTTPException(413, f"The body is over {limit:,} bytes, the limit for this address.")
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
-    body, chunks, patience = bytearray(), request.stream(), request.state.idle_seconds
+    body, chunks, timeout = bytearray(), request.stream(), request.state.idle_seconds
     try:
-        while chunk := await asyncio.wait_for(anext(chunks, b""), patience):
+        while chunk := await asyncio.wait_for(anext(chunks, b""), timeout):
             body += chunk
             if len(body) > limit:
                 raise too_large
     except TimeoutError:
-        raise HTTPException(408, f"Nothing more of the body came for {patience:g} seconds.") from None
+        raise HTTPException(408, f"Nothing more of the body came for {timeout:g} seconds.") from None
     return bytes(body)
 
 
