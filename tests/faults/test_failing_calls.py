@@ -48,7 +48,8 @@ def test_a_command_leaves_the_old_ledger_or_the_new_and_finishes_when_run_again(
             if seen[-1] == new:
                 assert call(any_home, *job.arguments).returncode == 0
                 assert outward(spam_filter) == finished, number
-                job = prepare(any_home, name, 2)
+                if old != new:  # a rebuild ends where it began
+                    job = prepare(any_home, name, 2)
         assert (result.returncode, outward(spam_filter)) == (0, finished)
     assert (seen[0], seen[-1]) == (old, new)
     assert failures(any_home) == []

@@ -1,10 +1,13 @@
 """A real PostgreSQL server on loopback, and homes that use either store."""
 
+import hashlib
+import hmac
 import os
 import secrets
 import shutil
 import subprocess
 import tempfile
+from base64 import b64encode
 from contextlib import contextmanager
 from glob import glob
 from pathlib import Path
@@ -21,6 +24,15 @@ fsync = off  # the tests stop the server, never the machine
 """
 
 
+def _quick_verifier():
+    """Hash the password for SCRAM in one round. The usual 4,096 are over half the cost of a connection."""
+    salt = b"made-up"
+    salted = hashlib.pbkdf2_hmac("sha256", PASSWORD.encode(), salt, 1)
+    client, server = (hmac.digest(salted, name, "sha256") for name in (b"Client Key", b"Server Key"))
+    parts = salt, hashlib.sha256(client).digest(), server
+    return "SCRAM-SHA-256$1:{}${}:{}".format(*(b64encode(part).decode() for part in parts))
+
+
 class Server:
     def __init__(self, folder):
         initdb = need("initdb", *sorted(glob("/usr/lib/postgresql/*/bin"), reverse=True))
@@ -30,7 +42,7 @@ class Server:
         self.port = free_port()
         self._account = "nobody" if os.geteuid() == 0 else None  # the server refuses to run as root
         password_file = self._folder / "password"
-        password_file.write_text(PASSWORD)
+        password_file.write_text(_quick_verifier())
         if self._account:
             shutil.chown(self._folder, self._account)
             shutil.chown(password_file, self._account)
