@@ -192,3 +192,11 @@ def test_the_command_lists_removes_and_clears(site):
     assert reasons(site, spammy(VOUCHED), spammy(ANSWER)) == ["model", "correspondent"]
     assert records(call(site.home, "correspondents", "clear", "--json")) == [{"removed": 3}]
     assert reasons(site, spammy(ANSWER)) == ["model"]
+
+
+def test_an_answer_that_the_user_has_marked_as_spam_is_spam(site):
+    ann, answer = site.for_user("ann"), spammy(ANSWER)
+    record_sent(ann, [letter()])
+    ann.learn(answer, "spam")
+    assert ann.classify(answer).label == "spam"
+    assert reasons(ann, answer + b"Another.\n") == ["correspondent"]

@@ -3,7 +3,7 @@
 from hamwise.mail.addresses import address_of
 from hamwise.mail.domains import domain_of
 from hamwise.settings import Settings
-from hamwise.store import Transaction, correspondents
+from hamwise.store import Model, Transaction, correspondents
 from hamwise.values import SITE, Reading, Verdict
 
 REASON = "correspondent"
@@ -16,13 +16,16 @@ def spare(
 ) -> tuple[Verdict, tuple[str, ...]]:
     """Return the verdict, which becomes ham for a correspondent's mail, and any sentence that explains it.
 
-    It takes one query, and none for a message that is ham already or that a sender list has decided.
+    It usually takes one query, and none for a message that is ham already or that a sender list has decided.
     """
     if verdict.label == "ham" or verdict.reason == "block" or not settings.correspondents.enabled:
         return verdict, ()
     entries = [*reading.references, *filter(None, map(address_of, reading.senders[:1]))]
     known = correspondents.known(sql, user, entries) if entries else set()
     if not known:
+        return verdict, ()
+    ledger = Model(sql, user if settings.users.layers else SITE).lessons
+    if ledger.labels([reading.id], "stated").get(reading.id) == "spam":  # a person has junked this very one
         return verdict, ()
     spared = verdict._replace(label="ham", reason=REASON)
     writer = "was sent from here" if user == SITE else "you sent"
