@@ -8,6 +8,7 @@ from hamwise.engines import cutoffs, engine_named
 from hamwise.engines.chain import ABSENT, Chain, log_r0, probability
 from hamwise.filter import own_digest
 from hamwise.filter.sender_lists.decisions import Override, list_overrides
+from hamwise.filter.training.outdated_layers import is_one_sided
 from hamwise.settings import Settings
 from hamwise.store import Model
 from hamwise.values import LEVELS, Clue, Explanation, Label, Level, Reading, Verdict, every_token
@@ -47,6 +48,8 @@ class Judge:
         # The spam and the ham lessons that stand behind a verdict.
         self.lessons = sum(m.spam_lessons for m in self._models), sum(m.ham_lessons for m in self._models)
         scale, level = self._engine.scale(site, self._personal), level_of(site, personal, settings)
+        awaits_refit = scale and self._personal and is_one_sided(self._personal, site)
+        self._is_trained = cutoffs.is_trained(*self.lessons) and not awaits_refit
         self.cutoffs = (
             cutoffs.of_level(scale, level) if scale and level else cutoffs.fixed(*self.lessons, settings)
         )
@@ -107,7 +110,7 @@ class Judge:
         return self._engine.with_unseen(chain, reading, self._models)
 
     def _verdict(self, reading: Reading, chain: Chain) -> Verdict:
-        log_odds, is_trained = chain.log_odds(self._settings.prior), cutoffs.is_trained(*self.lessons)
+        log_odds, is_trained = chain.log_odds(self._settings.prior), self._is_trained
         return Verdict(
             label=self.cutoffs.outcome(log_odds) if is_trained else "unsure",
             probability=probability(log_odds),

@@ -119,8 +119,14 @@ class Model:
         seq = max(self._row.seq, self._saved_row.seq + 1)
         self._row = self._row._replace(seq=seq, stale=seq)
 
-    def swap_weights(self, fitted: int, calibration: str) -> None:
-        """Put the spare weights to use. They were fitted to the ledger at change number `fitted`."""
+    def note_site(self, site: "Model") -> None:
+        """Record that this layer's weights are being moved while the site has the lessons that it has now."""
+        spam, ham = min(self._row.site_spam, site.spam_lessons), min(self._row.site_ham, site.ham_lessons)
+        self._row = self._row._replace(site_spam=spam, site_ham=ham)
+
+    def swap_weights(self, fitted: int, calibration: str, site: ModelRow) -> None:
+        """Put the spare weights to use. They were fitted at change number `fitted`, and over this `site`."""
+        self._row = self._row._replace(site_spam=site.spam, site_ham=site.ham)
         self._row = self._row._replace(slot=1 - self._row.slot, fitted=fitted, calibration=calibration)
 
     def save(self) -> None:

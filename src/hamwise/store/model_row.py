@@ -53,3 +53,9 @@ def count_layers(sql: Transaction) -> int:
 
 def names_needing_refit(sql: Transaction) -> list[str]:
     return [name for (name,) in sql.rows("SELECT name FROM models WHERE fitted < stale ORDER BY name")]
+
+
+def layers_fitted_to_at_most(sql: Transaction, site_spam: int, site_ham: int) -> list[str]:
+    """Name the layers whose weights were learned while the site had no more spam, or ham, than this."""
+    statement = "SELECT name FROM models WHERE name > ? AND (site_spam <= ? OR site_ham <= ?) ORDER BY name"
+    return [name for (name,) in sql.rows(statement, SITE, site_spam, site_ham)]

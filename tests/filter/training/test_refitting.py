@@ -134,6 +134,17 @@ def cut_short(spam_filter):
         model.require_refit()
 
 
+def test_a_refit_starts_again_rather_than_take_in_a_large_batch_a_lesson_at_a_time(
+    trained, other, monkeypatch
+):
+    batch = [(numbered(clear_ham(), number), "ham") for number in range(110)]
+    monkeypatch.setattr(other.refits, "after_teaching", lambda *_: None)  # that `train` is still running
+    meanwhile(trained, lambda: other.learn_all(batch))
+    trained.rebuild()
+    assert not trained.status().needs_rebuild
+    assert outward(trained) == outward_of(lessons() + batch)
+
+
 def test_a_service_resumes_every_refit_that_was_cut_short(trained):
     ann = trained.for_user("ann")
     ann.learn(clear_spam(), "spam")

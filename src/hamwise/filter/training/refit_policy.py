@@ -13,10 +13,11 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from hamwise.errors import StoreError
+from hamwise.filter.training.outdated_layers import require_refits
 from hamwise.settings import Settings
 from hamwise.store import Database, Model
 from hamwise.store.refit_claim import RefitClaim
-from hamwise.values import Change
+from hamwise.values import SITE, Change
 
 if TYPE_CHECKING:  # every filter has a policy, but one that only judges is spared these imports
     from hamwise.filter.training.refitting import HeadStart
@@ -78,11 +79,29 @@ class Refits:
         *,
         unless_under_way: bool = False,
     ) -> None:
-        """Erase what has expired, and see to the model's refit if one is due."""
+        """Erase what has expired, and see to the refits of this model and of any outdated layers."""
         from hamwise.filter.training.refitting import refit
         from hamwise.filter.training.undoing import erase_expired
 
         erase_expired(self._store, self._settings.undo_days)
+        self._refit_if_due(name, change, tick, head_start, unless_under_way)
+        layers = require_refits(self._store)
+        if layers and self._run_elsewhere:
+            self._run_elsewhere(SITE)  # which goes on to the layers
+        else:
+            for layer in layers:
+                refit(self._store, layer, tick)
+
+    def _refit_if_due(
+        self,
+        name: str,
+        change: Change,
+        tick: Callable[[], object],
+        head_start: "HeadStart | None",
+        unless_under_way: bool,
+    ) -> None:
+        from hamwise.filter.training.refitting import refit
+
         with self._store.reading() as transaction:
             model = Model(transaction, name)
             if not model.needs_refit or (unless_under_way and RefitClaim(name).is_busy(transaction)):

@@ -3,6 +3,7 @@
 import sys
 from contextlib import closing
 
+from hamwise.filter.training.outdated_layers import require_refits
 from hamwise.filter.training.refitting import refit
 from hamwise.settings import load_settings
 from hamwise.store import open_store
@@ -13,6 +14,8 @@ def main(home: str, name: str) -> None:
     with closing(open_store(home, load_settings(home).store)) as store:
         while refit(store, name, lambda: None):
             pass
+        for layer in require_refits(store):
+            refit(store, layer, lambda: None)
 
 
 if __name__ == "__main__":

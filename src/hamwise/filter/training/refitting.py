@@ -62,39 +62,48 @@ def refit(
         tick()
 
     try:
-        with store.reading() as transaction:
-            snapshot = Model(transaction, name)
-        if not snapshot.needs_refit:
-            return False
-        fit = (head_start and head_start.take(snapshot)) or _load(store, snapshot, keep_alive)
-        if name == SITE:
-            fit.compute(None, step)
-        else:
-            with store.reading() as transaction:  # no writing meanwhile: an old SQLite would wait for itself
-                fit.compute(Model(transaction, SITE), tick)
-        _write(store, snapshot, fit, claim)
+        while True:
+            with store.reading() as transaction:
+                snapshot = site = Model(transaction, name)
+            if not snapshot.needs_refit:
+                return False
+            fit = (head_start and head_start.take(snapshot)) or _load(store, snapshot, keep_alive)
+            if name == SITE:
+                fit.compute(None, step)
+            else:
+                with store.reading() as transaction:  # no writing meanwhile: an old SQLite would deadlock
+                    site = Model(transaction, SITE)
+                    fit.compute(site, tick)
+            if _write(store, snapshot, site, fit, claim):
+                return True
     except BaseException as error:
         if not isinstance(error, StoreError):  # the claim would lapse, but the next refit need not wait
             with suppress(StoreError), store.writing(name) as transaction:
                 claim.release(transaction)
         raise
-    return True
 
 
-def _write(store: Database, snapshot: Model, fit: LedgerFit, claim: RefitClaim) -> None:
-    """Write the weights to the spare slot, catch up with the ledger, and swap the slots."""
+def _write(store: Database, snapshot: Model, site: Model, fit: LedgerFit, claim: RefitClaim) -> bool:
+    """Write the weights to the spare slot, catch up with the ledger, and swap the slots.
+
+    Returns False if a large batch has come meanwhile. Fitting anew is far quicker than taking that in a
+    lesson at a time, and the batch needs a new fit anyway.
+    """
     seen = snapshot.row.seq
     unwritten: list[str] = []
     while True:
         with changing(store, snapshot.name) as model:
             if model.id != snapshot.id or model.row.fitted >= snapshot.row.stale:
                 claim.release(model.sql)
-                return  # the user was removed, or another refit did the job
+                return True  # the user was removed, or another refit did the job
             was_held = claim.is_held(model.sql)
             if is_held := claim.take(model.sql):
                 if not was_held:  # the spare slot may hold another refit's weights
                     unwritten = sorted(fit.weights.numbers, reverse=True)
                 late = model.lessons.since(seen, _GROUP_LESSONS)
+                if len(late) == _GROUP_LESSONS and model.row.stale > snapshot.row.seq:
+                    claim.release(model.sql)
+                    return False
                 moved = fit.catch_up(model.sql, [lesson for _, lesson in late])
                 seen = late[-1][0] if late else seen
                 model.tokens.write_spare_weights(
@@ -103,10 +112,10 @@ def _write(store: Database, snapshot: Model, fit: LedgerFit, claim: RefitClaim) 
                 del unwritten[-_GROUP_TOKENS:]
                 if not unwritten and len(late) < _GROUP_LESSONS:
                     calibration, scores, set_aside = fit.findings
-                    model.swap_weights(snapshot.row.seq, calibration.to_text())
+                    model.swap_weights(snapshot.row.seq, calibration.to_text(), site.row)
                     suspects.replace_all(model.sql, model.id, scores, set_aside)
                     claim.release(model.sql)
-                    return
+                    return True
                 claim.take(model.sql)  # again, as the writing took a while
         time.sleep(GAP_SECONDS if is_held else 10 * GAP_SECONDS)
 

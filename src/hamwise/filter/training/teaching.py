@@ -195,6 +195,8 @@ class Teaching:
             earlier_turn=old.turn if old and not was_set_aside else None,
         )
         self._change(model, old, lesson)
+        if model.name != SITE:
+            model.note_site(Model(model.sql, SITE))
         weights = arow.Weights(model.tokens.mean, model.tokens.variance)
         for moved in arow.learn(
             weights, example, to_rehearse(model, lesson, with_build=calibration.weighs_build)

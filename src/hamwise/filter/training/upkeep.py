@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from hamwise.errors import cause_of
 from hamwise.filter.sharing.reconcile import catch_up
+from hamwise.filter.training.outdated_layers import require_refits
 from hamwise.filter.training.refitting import refit
 from hamwise.filter.training.undoing import erase_expired
 from hamwise.settings import Settings
@@ -57,6 +58,8 @@ class Upkeep:
         with self._surviving():
             if not is_locked(self._store, SITE):
                 catch_up(self._store, self._settings)
+        with self._surviving():
+            require_refits(self._store)
         with self._surviving(), self._store.reading() as transaction:
             due = model_row.names_needing_refit(transaction)
         for name in due:
