@@ -70,6 +70,7 @@ def _why_no_forecast(args: argparse.Namespace, spam_filter: Filter, outlook: Out
             f"Only the `tuned` engine has levels. `{command(args, 'evaluate')}` advises on a fixed cut-off."
         )
     return (
-        f"{outlook.spam:,} spam and {outlook.ham:,} ham are too few lessons to forecast from. "
+        f"{outlook.spam:,} spam and {outlook.ham:,} ham are too few lessons to forecast from, "
+        "or come from too few senders. "
         f"Teach more with `{command(args, 'train')}`."
     )

@@ -157,14 +157,31 @@ class Calibrated(Protocol):
     @property
     def calibration(self) -> str: ...
 
+    @property
+    def is_ahead_of_calibration(self) -> bool: ...
+
+
+def weighed_lessons(model: Calibrated) -> tuple[int, int]:
+    """Return the spam and ham lessons that a model's weights stand for.
+
+    While a refit is due, as during `train` or after it was killed, the ledger can have far more ham or far
+    less spam than the weights have seen. Leaning and cutting off by those numbers would junk good mail.
+    """
+    spam, ham = model.spam_lessons, model.ham_lessons
+    if not model.is_ahead_of_calibration:
+        return spam, ham
+    found = from_text(model.calibration)
+    is_far_ahead = ham >= max(2 * found.fitted_ham, MIN_LESSONS)  # less may have been taught singly
+    return max(spam, found.fitted_spam), found.fitted_ham if is_far_ahead else ham
+
 
 def scale_of(site: Calibrated, personal: Calibrated | None) -> Scale:
     """Return the scale of the site's verdicts, or of a user's, whose own calibration counts as it grows."""
     shared = from_text(site.calibration)
-    of_site = site.spam_lessons, site.ham_lessons
+    of_site = weighed_lessons(site)
     if not personal:
         return Scale(shared, *of_site, lean(*of_site))
-    of_user = personal.spam_lessons, personal.ham_lessons
+    of_user = weighed_lessons(personal)
     scale = Scale(shared, of_site[0] + of_user[0], of_site[1] + of_user[1], layer_lean(of_site, of_user))
     own = from_text(personal.calibration)
     if not own.ham:

@@ -5,7 +5,7 @@ from itertools import chain, repeat
 from operator import add, mul
 
 from hamwise.engines.arow import inputs
-from hamwise.engines.calibration import SLOPE, Scale, own_ham_share, scale_of
+from hamwise.engines.calibration import SLOPE, Scale, own_ham_share, scale_of, weighed_lessons
 from hamwise.engines.chain import Chain
 from hamwise.engines.interface import Engine, Evidence
 from hamwise.engines.margin import Margin, discount, margin_of, overruling
@@ -35,7 +35,8 @@ class TunedEngine(Engine):
             log_ratios = list(map(add, log_ratios, own_ratios))
             adjustments[CLUE_LIMIT] += own.clue_limit
             limited = own.tokens + own.clue_limit
-            adjustments[DISCOUNT] = discount(limited, own_ham_share(site.ham_lessons, personal.ham_lessons))
+            own_share = own_ham_share(weighed_lessons(site)[1], weighed_lessons(personal)[1])
+            adjustments[DISCOUNT] = discount(limited, own_share)
             adjustments[OVERRULING] = overruling(sum(margin), limited + adjustments[DISCOUNT])
         named = {what: -SLOPE * amount for what, amount in adjustments.items() if amount}
         return Chain(every_token(groups), log_ratios, named)

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterable
 
 from hamwise.engines import cutoffs, engine_named
+from hamwise.engines.calibration import MIN_LESSONS
 from hamwise.engines.chain import ABSENT, Chain, log_r0, probability
 from hamwise.filter import own_digest
 from hamwise.filter.sender_lists.decisions import Override, list_overrides
@@ -48,7 +49,9 @@ class Judge:
         # The spam and the ham lessons that stand behind a verdict.
         self.lessons = sum(m.spam_lessons for m in self._models), sum(m.ham_lessons for m in self._models)
         scale, level = self._engine.scale(site, self._personal), level_of(site, personal, settings)
-        awaits_refit = scale and self._personal and is_one_sided(self._personal, site)
+        awaits_refit = scale and (
+            scale.ham < MIN_LESSONS or (self._personal and is_one_sided(self._personal, site))
+        )
         self._is_trained = cutoffs.is_trained(*self.lessons) and not awaits_refit
         self.cutoffs = (
             cutoffs.of_level(scale, level) if scale and level else cutoffs.fixed(*self.lessons, settings)

@@ -69,17 +69,17 @@ def outlook(spam_filter: Filter) -> Outlook:
         personal = own if own.name != SITE else None
         scale, level = scale_of(site, personal), level_of(site, personal, settings)
         suspect_count = len(suspects.listed(transaction, own.id))
+    models = [site, personal] if personal else [site]
+    lessons = sum(model.spam_lessons for model in models), sum(model.ham_lessons for model in models)
     pairs = {name: cutoffs.of_level(scale, name) for name in LEVELS}
     found, forecasts = scale.calibration, []
     if found.spam and settings.engine == "tuned":
         forecasts = [_forecast(name, pair, found, settings.prior) for name, pair in pairs.items()]
         if not level:
-            pair = cutoffs.fixed(scale.spam, scale.ham, settings)
+            pair = cutoffs.fixed(*lessons, settings)
             forecasts.append(_forecast("fixed", pair, found, settings.prior))
     name = level if level and settings.engine == "tuned" else "fixed"
-    return Outlook(
-        name, scale.spam, scale.ham, found.spam, found.ham, forecasts, suspect_count, settings.engine
-    )
+    return Outlook(name, *lessons, found.spam, found.ham, forecasts, suspect_count, settings.engine)
 
 
 def calibrate_if_new(spam_filter: Filter) -> None:

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
 import pytest
+from support import made_up_mail
 from support.mail import clear_ham, clear_spam, numbered, sample
 from support.models import lessons, outward, outward_of
 from support.programs import eventually
@@ -143,6 +144,16 @@ def test_a_refit_starts_again_rather_than_take_in_a_large_batch_a_lesson_at_a_ti
     trained.rebuild()
     assert not trained.status().needs_rebuild
     assert outward(trained) == outward_of(lessons() + batch)
+
+
+@pytest.mark.parametrize("user", [None, "ann"])
+@pytest.mark.parametrize(("spam", "ham", "late_spam"), [(40, 0, 0), (12, 12, 0), (0, 0, 10)])
+def test_no_good_mail_is_junked_between_a_batch_of_ham_and_its_refit(monkeypatch, user, spam, ham, late_spam):
+    spam_filter, made_up = hamwise.in_memory().for_user(user), made_up_mail.lessons
+    spam_filter.learn_all(made_up("spam", spam) + made_up("ham", ham))
+    monkeypatch.setattr(spam_filter.refits, "after_teaching", lambda *_: None)  # as if `train` were killed
+    spam_filter.learn_all(made_up("ham", 800, 100) + made_up("spam", late_spam))
+    assert made_up_mail.share(spam_filter, made_up_mail.unseen("ham"), "spam") == 0
 
 
 def test_a_service_resumes_every_refit_that_was_cut_short(trained):
