@@ -28,7 +28,7 @@ _MAX_KEPT_SCORES = 100  # quantiles of the spam's scores
 
 # The balanced cut-off is these shares of the tail's start and spread, plus a constant, plus room for the
 # kinds of good mail that a small or lopsided ledger has not seen.
-_START_SHARE, _SPREADS, _CONSTANT = 0.6, 2.5, 0.07
+_START_SHARE, _SPREADS, _CONSTANT = 0.6, 2.5, 0.055
 _FOR_FEW_HAM = 2.3  # divided by the root of the ham lessons
 _FOR_LOPSIDED = 0.22  # times the logarithm of spam lessons over ham lessons
 # Whatever that gives, the balanced cut-off is never below any of these three.
@@ -141,9 +141,9 @@ class Scale(NamedTuple):
         score += _FOR_FEW_HAM / math.sqrt(ham) + _FOR_LOPSIDED * math.log(max(self.spam, ham) / ham)
         shift = _LEVEL_SHIFTS[level]
         if found.ham:
-            score = max(score, found.tail_start + _LEAST_SPREADS * found.tail_spread)
             if level != "cautious":  # which has more than this in hand already
                 score += _FOR_AMPLE * min(1.0, math.log(max(min(self.spam, ham), _AMPLE) / _AMPLE))
+            score = max(score, found.tail_start + _LEAST_SPREADS * found.tail_spread)
         return max(score, _LOWEST_CUTOFF, found.even + _LEAST_ABOVE_EVEN) + shift
 
 
