@@ -14,7 +14,7 @@ from hamwise.engines.calibration import MIN_LESSONS
 from hamwise.engines.chain import probability
 from hamwise.errors import InputError, StoreError
 from hamwise.filter import own_digest
-from hamwise.filter.correspondents.sparing import spare
+from hamwise.filter.correspondents.exemption import exempt_correspondent
 from hamwise.filter.judging import Judge
 from hamwise.filter.reading import Message, read
 from hamwise.filter.training.refit_policy import Refits
@@ -107,7 +107,7 @@ class Filter:
         readings = list(map(read, _several(messages)))
         with self.store.reading() as transaction:
             judged = zip(readings, self._judge(transaction, engine).verdicts(readings), strict=True)
-            return [spare(transaction, self.user, *pair, self.settings)[0] for pair in judged]
+            return [exempt_correspondent(transaction, self.user, *pair, self.settings)[0] for pair in judged]
 
     def explain(self, message: Message, *, engine: str | None = None, top: int = 15) -> Explanation:
         """Judge a message, and return the chain of ratios that adds up to the verdict.
@@ -120,7 +120,9 @@ class Filter:
         reading = read(message)
         with self.store.reading() as transaction:
             found = self._judge(transaction, engine).explanation(reading, top)
-            verdict, notes = spare(transaction, self.user, reading, found.verdict, self.settings)
+            verdict, notes = exempt_correspondent(
+                transaction, self.user, reading, found.verdict, self.settings
+            )
         return found._replace(verdict=verdict, notes=found.notes + notes)
 
     def learn(

@@ -11,7 +11,7 @@ REASON = "correspondent"
 _DECIDED = "That made it ham; the figures are the model's alone. To stop this, block the sender."
 
 
-def spare(
+def exempt_correspondent(
     sql: Transaction, user: str, reading: Reading, verdict: Verdict, settings: Settings
 ) -> tuple[Verdict, tuple[str, ...]]:
     """Return the verdict, which becomes ham for a correspondent's mail, and any sentence that explains it.
@@ -27,10 +27,10 @@ def spare(
     ledger = Model(sql, user if settings.users.layers else SITE).lessons
     if ledger.labels([reading.id], "stated").get(reading.id) == "spam":  # a person has junked this very one
         return verdict, ()
-    spared = verdict._replace(label="ham", reason=REASON)
+    as_ham = verdict._replace(label="ham", reason=REASON)
     writer = "was sent from here" if user == SITE else "you sent"
     if not known.isdisjoint(reading.references):
-        return spared, (f"It answers a message that {writer}. {_DECIDED}",)
+        return as_ham, (f"It answers a message that {writer}. {_DECIDED}",)
 
     from hamwise.filter.sender_lists.auth_results import sole_sender, why_not_vouched
 
@@ -39,5 +39,5 @@ def spare(
     if sole_sender(reading) != sender:
         why_not = "the message does not have one From field with one well-formed address"
     elif not (why_not := why_not_vouched(reading, domain_of(sender), settings.lists)):
-        return spared, (f"{written}, and the server vouches for this sender. {_DECIDED}",)
+        return as_ham, (f"{written}, and the server vouches for this sender. {_DECIDED}",)
     return verdict, (f"{written}, but that did not decide: {why_not}.",)
