@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.mime import multipart, page, part, tokens, words
 
-FOLDER = Path(__file__).parents[1] / "fixtures/reading"
+FOLDER = Path(__file__).parents[2] / "fixtures/reading"
 CASES = json.loads((FOLDER / "cases.json").read_text(encoding="utf-8"))
 HTML = b'<p>jackpot <a href="https://lure.test/">voucher</a>'
 RTF = (
