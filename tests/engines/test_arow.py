@@ -2,10 +2,13 @@ import math
 
 import numpy as np
 import pytest
+from support.mail import sample
+from support.models import tokens
 
 from hamwise.engines import arow
 from hamwise.engines.fit import Fit
 from hamwise.engines.margin import GOOD_WORDS_ALLOWANCE, STRONGEST_CLUE, margin_of
+from hamwise.engines.tuned import GOOD_WORDS_LIMIT
 
 
 def paper_update(mu, sigma, x, y, goal, r):
@@ -56,3 +59,12 @@ def test_no_one_clue_adds_more_than_the_limit_for_spam():
 @pytest.mark.parametrize(("header", "expected"), [(0.01, 0.2 - GOOD_WORDS_ALLOWANCE), (0.05, 0.0)])
 def test_good_words_are_limited_by_the_header_but_never_lift_a_margin_above_zero(header, expected):
     assert sum(margin_of([[header] * 20, [-0.1] * 50, []], [1, 1, 1])) == pytest.approx(expected)
+
+
+def test_padding_lifts_spam_with_a_telling_header_to_even_odds_and_no_further(trained):
+    words = {token for raw in sample("ham") for token in tokens(raw) if token.isalpha()}
+    good = " ".join(sorted(words.difference(*map(tokens, sample("spam"))))).encode()
+    found = [trained.explain(raw + good) for raw in sample("spam")]
+    limited = [why.verdict for why in found if GOOD_WORDS_LIMIT in why.adjustments]
+    assert max(verdict.log_odds for verdict in limited) == pytest.approx(0, abs=1e-9)
+    assert sum(verdict.label == "unsure" for verdict in limited) > len(found) / 2

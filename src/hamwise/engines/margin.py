@@ -12,7 +12,7 @@ from hamwise.engines.arow import BODY, HAM_GOAL, HEADER, SOLO_TOKENS, SPAM_GOAL
 # token that says so otherwise does. Any limit from 0.1 to 0.3 did as well on real mail; this is the mildest.
 STRONGEST_CLUE = 0.3
 # Good words that are pasted in may make a message unsure, but cannot take it further than this below what
-# the rest of it says. Chosen on padded spam. The limit never lifts a margin above zero.
+# the rest of it says. Chosen on padded spam. The limit never lifts a margin above its `ceiling`.
 GOOD_WORDS_ALLOWANCE = 0.3
 # While a user's own margin grows from the first of these shares of its goal to the second, the site's fades
 # out where the two disagree. A lesson reaches 0.87 of its goal, so it holds whatever the site learns later.
@@ -31,8 +31,11 @@ class Margin(NamedTuple):
     good_words_limit: float  # never negative
 
 
-def margin_of(means: Sequence[Sequence[float]], inputs: Sequence[float]) -> Margin:
-    """Weigh one message with one model. `means` has the weights of its tokens, group by group."""
+def margin_of(means: Sequence[Sequence[float]], inputs: Sequence[float], ceiling: float = 0.0) -> Margin:
+    """Weigh one message with one model. `means` has the weights of its tokens, group by group.
+
+    `ceiling` is the most that the limit on good words may lift the margin to.
+    """
     margins, excesses = [], []
     for group, k in zip(means, inputs, strict=True):
         margins.append(k * sum(group))
@@ -40,7 +43,7 @@ def margin_of(means: Sequence[Sequence[float]], inputs: Sequence[float]) -> Marg
         excesses.append(sum([max(0.0, k * mean - STRONGEST_CLUE) for mean in group]) if is_over else 0.0)
     limited, lift = sum(margins) - sum(excesses), 0.0
     if len(means[HEADER]) >= SOLO_TOKENS:
-        floor = min(0.0, limited - margins[BODY] + excesses[BODY] - GOOD_WORDS_ALLOWANCE)
+        floor = min(ceiling, limited - margins[BODY] + excesses[BODY] - GOOD_WORDS_ALLOWANCE)
         lift = max(0.0, floor - limited)
     return Margin(sum(margins), -sum(excesses), lift)
 

@@ -24,9 +24,11 @@ class TunedEngine(Engine):
     needs_counts = False
 
     def chain(self, groups: TokenGroups, site: Evidence, personal: Evidence | None) -> Chain:
-        log_ratios, margin = _weigh(groups, site)
+        offset = scale_of(site, personal).offset
+        # Where a margin of zero means ham, padded spam must still be lifted to even odds, which is unsure.
+        log_ratios, margin = _weigh(groups, site, ceiling=max(0.0, -offset))
         adjustments = {
-            BALANCE: scale_of(site, personal).offset,
+            BALANCE: offset,
             CLUE_LIMIT: margin.clue_limit,
             GOOD_WORDS_LIMIT: margin.good_words_limit,
         }
@@ -51,9 +53,9 @@ class TunedEngine(Engine):
         return scale_of(site, personal)
 
 
-def _weigh(groups: TokenGroups, model: Evidence) -> tuple[list[float], Margin]:
+def _weigh(groups: TokenGroups, model: Evidence, ceiling: float = 0.0) -> tuple[list[float], Margin]:
     """Return each token's log-ratio, and the margin, by one model's weights."""
     mean_of, ks = model.tokens.mean.get, inputs(groups)
     means = [list(map(mean_of, group, repeat(0.0))) for group in groups]
     scaled = (map(mul, group, repeat(-SLOPE * k)) for group, k in zip(means, ks, strict=True))
-    return list(chain.from_iterable(scaled)), margin_of(means, ks)
+    return list(chain.from_iterable(scaled)), margin_of(means, ks, ceiling)
