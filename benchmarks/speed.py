@@ -11,12 +11,14 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 
 from corpus import HAMWISE, Mail, corpora_folder, heading, listing, load, row
 
 import hamwise
+from hamwise.filter import read
 from hamwise.filter.parallel import read_all
-from hamwise.values import ENGINES, LABELS, Label
+from hamwise.values import ENGINES, LABELS, Label, every_token
 
 ROUNDS = 5  # of each bulk job, taking turns
 STARTS = 40  # of each single process
@@ -28,9 +30,9 @@ SAMPLE = 300  # verdicts and lessons timed in each store
 def run(*command: object, input: bytes = b"") -> float:
     """The seconds that it takes. bogofilter exits with its last verdict."""
     start = time.perf_counter()
-    done = subprocess.run(list(map(str, command)), input=input, stdout=subprocess.DEVNULL, check=False)
+    done = subprocess.run(list(map(str, command)), input=input, stdout=DEVNULL, stderr=PIPE, check=False)
     if done.returncode > (2 if command[0] == "bogofilter" else 0):
-        sys.exit(f"{command[:4]} failed.")
+        sys.exit(f"{command[:4]} failed: {done.stderr.decode(errors='replace')}")
     return time.perf_counter() - start
 
 
@@ -80,7 +82,7 @@ def bulk(folder: Path, mail: list[Mail], scratch: Path) -> None:
 def single(mail: list[Mail], scratch: Path) -> None:
     """The message is one in HTML, which needs the most imports."""
     raws = (each.path.read_bytes() for each in mail)
-    raw = next(raw for raw in raws if b"Content-Type: text/html" in raw and len(raw) > 5000)
+    raw = next(raw for raw in raws if len(raw) > 5000 and "part:text/html" in every_token(read(raw).groups))
     jobs: dict[str, Callable[[], float]] = {"python -c pass": lambda: run(sys.executable, "-c", "pass")}
     for engine in ENGINES:
         home = shutil.copytree(scratch / "hamwise", scratch / engine)
@@ -125,7 +127,7 @@ def grown(mail: list[Mail], rare: set[bytes], copies: int, folder: Path) -> tupl
         "--spam",
         folder / "spam",
     ]
-    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
+    _, status, usage = os.wait4(subprocess.Popen(command, stdout=DEVNULL, stderr=DEVNULL).pid, 0)
     if status:
         sys.exit("Training failed.")
     return folder / "home", usage.ru_maxrss * 1024 / 1e6

@@ -48,6 +48,17 @@ def test_every_help_has_an_example_that_parses(words):
         assert arguments[: len(words)] == words
 
 
+def test_a_home_or_user_may_be_named_like_a_command():
+    said("status", "--user", "log", "train", "--ham", "ham.eml")
+    with hamwise.open("status", "log") as spam_filter:
+        assert spam_filter.status()[:2] == (0, 1)
+
+
+def test_the_other_commands_are_still_known_when_one_is_named_later():
+    assert b"Did you mean `train`?" in call("home", "trian", "status").stderr
+    assert "classify" in said("home", "--help", "status")
+
+
 def test_train_gives_the_model_that_the_library_gives(trained):
     arguments = ("train", "--spam", SAMPLE / "spam.mbox", "--ham", SAMPLE / "ham.mbox", "--json")
     counts = [

@@ -1,6 +1,7 @@
 """The `hamwise` command: parse the arguments, call the library, print."""
 
 import argparse
+import atexit
 import gc
 import io
 import os
@@ -8,7 +9,7 @@ import sys
 from collections.abc import Sequence
 
 from hamwise.cli.output import complain
-from hamwise.cli.parser import build_parser
+from hamwise.cli.parser import build_parser, command_in
 from hamwise.errors import UsageError
 from hamwise.filter import cause_of
 from hamwise.system import WINDOWS
@@ -25,11 +26,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit code. Any failure is reported in one line, with no traceback."""
     arguments = list(sys.argv[1:] if argv is None else argv)
     args = argparse.Namespace(command=None)
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    collect_garbage_rarely()
     _prepare_output()
     try:
         try:
-            build_parser().parse_args(arguments, args)
+            build_parser(only=command_in(arguments)).parse_args(arguments, args)
         except UsageError as error:
             # `--user $EMPTY filter` takes the command for the name, and the mail must still arrive.
             if args.command == "filter" or (args.command is None and "filter" in arguments):
@@ -57,6 +58,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2 if isinstance(error, UsageError) else 1
     finally:
         discard_unwritable()
+
+
+def collect_garbage_rarely() -> None:
+    """Run the garbage collector seldom, and not at exit, where it would take a tenth of a delivery's time."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
 
 
 def _prepare_output() -> None:

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Sequence
 
 from hamwise import __version__
-from hamwise.cli import discard_unwritable
+from hamwise.cli import collect_garbage_rarely, discard_unwritable
 from hamwise.cli.bogofilter import answers, flags, inputs
 from hamwise.cli.bogofilter.flags import Request
 from hamwise.cli.filter import blocking
@@ -21,6 +21,7 @@ _NAME: Origin = "bogofilter"  # in the log of batches and the history
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command and return its exit code. Any failure gives 3, because 1 and 2 are verdicts."""
+    collect_garbage_rarely()
     try:
         return _run(flags.parse(sys.argv[1:] if argv is None else argv))
     except (Exception, KeyboardInterrupt) as error:
