@@ -68,3 +68,10 @@ def test_padding_lifts_spam_with_a_telling_header_to_even_odds_and_no_further(tr
     limited = [why.verdict for why in found if GOOD_WORDS_LIMIT in why.adjustments]
     assert max(verdict.log_odds for verdict in limited) == pytest.approx(0, abs=1e-9)
     assert sum(verdict.label == "unsure" for verdict in limited) > len(found) / 2
+
+
+def test_a_spam_just_under_the_cut_off_is_taught_to_hold_without_its_header():
+    lesson = arow.example("id", True, (tuple(range(18)), tuple(range(18, 30)), ()))
+    weights = arow.Weights([0.9 / (18 * lesson.inputs[0])] * 18 + [0.0] * 12, [1.0] * 30)
+    arow.learn(weights, lesson, [])
+    assert lesson.inputs[1] * sum(weights.mean[18:]) > 0.8

@@ -37,8 +37,9 @@ CALM_LOSS, CALM_RUN = 0.3, 6  # rehearsal stops when this many in a row are this
 REPEATS = 3  # the most times that the new lesson is gone over after the rehearsal
 
 # The next copy of a spam comes from another sender, so a lesson that was further than HEADLESS_FROM_LOSS from
-# its goal must also hold without its header. A header of fewer tokens is only a subject, which a copy keeps.
-HEADLESS_FROM_LOSS, HEADLESS_GOAL, LEAST_HEADER_TOKENS = 0.34, 0.9, 16
+# its goal must also hold without its header. That includes a spam just under the highest usual cut-off, a
+# margin of 1. A header of fewer than LEAST_HEADER_TOKENS is only a subject, which a copy keeps.
+HEADLESS_FROM_LOSS, HEADLESS_GOAL, LEAST_HEADER_TOKENS = 0.2, 0.9, 16
 
 _ODD = bytes(byte & 1 for byte in range(256))
 
