@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from hamwise.admin import server_names
-from hamwise.errors import StoreError
+from hamwise.errors import OlderFormatError, StoreError
 from hamwise.filter.core import Filter
 from hamwise.filter.sender_lists import lists
 from hamwise.limits import DAY
@@ -55,6 +55,9 @@ def findings(spam_filter: Filter, command: Command) -> Iterator[Finding]:
             yield _last_lesson(max((model.row.learned_at for model in models), default=0), transaction.now())
             yield from _layers(sum(model.name != SITE for model in models), spam_filter.settings)
             yield from _lists(transaction, spam_filter.settings, spam_filter.history.path)
+    except OlderFormatError as error:
+        advice = f"It is upgraded at its next use, and can be checked then. Run: {command('status', SITE)}"
+        yield Finding("store", "warning", f"{error} {advice}")
     except StoreError as error:
         yield Finding("store", "failure", str(error))
     yield from _history(spam_filter.history.path)
@@ -132,9 +135,10 @@ def _history(path: str) -> Iterator[Finding]:
         try:
             with closing(SQLite(path, history.SCHEMA, read_only=True)) as database:
                 _check_integrity(database)
-        except StoreError as error:
-            if "older format" not in str(error):  # that is no fault: the next delivery upgrades it
-                yield Finding("history", "warning", f"{path} cannot be used. Delete it: it holds no lessons.")
+        except OlderFormatError:
+            pass  # the next delivery upgrades it
+        except StoreError:
+            yield Finding("history", "warning", f"{path} cannot be used. Delete it: it holds no lessons.")
 
 
 def _sqlite_version() -> Iterator[Finding]:

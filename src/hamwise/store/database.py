@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol
 
-from hamwise.errors import StoreError
+from hamwise.errors import OlderFormatError, StoreError
 
 # Seconds to wait for a lock before giving up; both are judgements. A reader waits only while some program has
 # locked a whole file or table, and holds up mail meanwhile. A writer may queue behind a large batch.
@@ -35,12 +35,10 @@ class Schema(NamedTuple):
                 f"{where} has format {version}, from a newer hamwise; this one reads up to "
                 f"{len(self.migrations)}. Upgrade hamwise."
             )
+        if read_only and not version:
+            raise StoreError(f"There is no store at {where}. Check --home, or make one with `hamwise train`.")
         if read_only and version < len(self.migrations):
-            raise StoreError(
-                f"{where} has the older format {version}. `hamwise status` upgrades it."
-                if version
-                else f"There is no store at {where}. Check --home, or make one with `hamwise train`."
-            )
+            raise OlderFormatError(f"{where} has the older format {version}.")
         return [statement for migration in self.migrations[version:] for statement in migration]
 
 
