@@ -1,5 +1,6 @@
 """The sender cannot keep what a reader sees from being read."""
 
+import time
 from base64 import encodebytes
 
 import pytest
@@ -71,6 +72,13 @@ HIDING = {
 @pytest.mark.parametrize("how", HIDING)
 def test_what_a_mail_program_shows_is_read(how):
     assert words(b"From: a@example.org\n" + HIDING[how]()) >= {"jackpot", "voucher"}
+
+
+@pytest.mark.parametrize("field", [b"Content-Type: text/plain; (%s", b"From: <(%s@example.org>"])
+def test_escaped_brackets_in_a_field_do_not_stall_reading(field):
+    started = time.process_time()
+    assert "jackpot" in words(field % (rb"\(" * 30_000) + b"\n\njackpot")
+    assert time.process_time() - started < 2
 
 
 @pytest.mark.parametrize(

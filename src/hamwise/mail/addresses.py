@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from hamwise.limits import MAX_FIELD_BYTES
 from hamwise.mail.domains import MAX_HOST_CHARS, ascii_host, domain_of, unicode_host
-from hamwise.mail.field_syntax import COMMENT, QUOTED
+from hamwise.mail.field_syntax import COMMENT, QUOTED, without_comments
 from hamwise.mail.text import field_text
 
 _MAX_LOCAL_CHARS = 128  # twice the standard's 64, which bounce addresses exceed
@@ -136,8 +136,7 @@ def _name(words: list[bytes], address: bytes, charset: str) -> str:
 
 def _spelt(written: bytes) -> str:
     """Spell an address without its comments, quotes, route or group name, and cut it short."""
-    if b"(" in written:
-        written = re.sub(COMMENT, b"", written)
+    written = without_comments(written)
     local, at, domain = b" ".join(written.split()).decode(errors="replace").rpartition("@")
     if not at:
         return domain[:_MAX_LOCAL_CHARS].lower()

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from hamwise.limits import MAX_FIELD_BYTES
-from hamwise.mail.field_syntax import COMMENT
+from hamwise.mail.field_syntax import without_comments
 from hamwise.mail.header import Header
 from hamwise.mail.text import field_text
 
@@ -102,7 +102,7 @@ def _opens_as(kind: str, filename: str) -> str:
 
 def _main_value(value: bytes) -> str:
     """Return `text/html` for `Text/HTML; charset=utf-8`."""
-    found = _MAIN_VALUE.match(re.sub(COMMENT, b"", value) if b"(" in value else value)
+    found = _MAIN_VALUE.match(without_comments(value))
     return b"".join(found.groups(b"")).decode().lower() if found else ""
 
 
