@@ -4,9 +4,10 @@ import re
 
 import pytest
 from support import mail
-from support.imap_account import ham, spam
+from support.imap_account import ham, sample, spam
 
 import hamwise
+from hamwise.review import overview
 
 
 @pytest.fixture
@@ -59,6 +60,23 @@ def test_mail_that_is_stated_spam_is_swept_whatever_its_verdict(cluttered):
     cluttered.configure(top="spam_cutoff = 0.99999999999999")
     cluttered.check(job="sweep")
     assert cluttered.held("Junk") == cluttered.spam[:1]
+
+
+def test_swept_suspects_are_junked_spam_and_not_rescued_mail(mailbox_on, tmp_path):
+    untrained = mailbox_on(home=tmp_path / "new")
+    untrained.add(*sample("spam"), folder="Junk")
+    untrained.add(*sample("ham"), *sample("new")[::2], flags=["\\Seen"])
+    untrained.check(job="sweep", dry_run=True)
+    assert untrained.lessons() == (40, 43)
+    untrained.check(job="sweep")
+    swept = untrained.held("Junk")[40:]
+    assert swept
+    with hamwise.open(untrained.home) as spam_filter:
+        days = overview.days(spam_filter)
+    assert (sum(day.junked for day in days), sum(day.corrections for day in days)) == (len(swept), 0)
+    assert untrained.lessons() == (40, 43 - len(swept))
+    untrained.check(job="undo_sweep")
+    assert len(untrained.held()) == 43
 
 
 def test_undoing_leaves_what_the_user_has_since_moved(cluttered):

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from hamwise.filter import deliver, read
+from hamwise.filter import deliver, read, suspects
 from hamwise.imap.digests import identified
 from hamwise.imap.fetching import fetch_bodies
 from hamwise.imap.folders import INBOX
@@ -10,7 +10,7 @@ from hamwise.imap.server import ANSWERED, DELETED, FLAGGED
 from hamwise.imap.session import Session
 from hamwise.imap.states import after
 from hamwise.store.watch import Copy
-from hamwise.values import counted
+from hamwise.values import Reading, counted
 
 _SWEPT_STATES = ("old", "done", "candidate", "assumed")  # the others are being dealt with, or were rescued
 _VALUED = frozenset((ANSWERED, FLAGGED))
@@ -23,6 +23,8 @@ def sweep(session: Session) -> None:
     """
     spam_filter, junk = session.spam_filter, session.folders.junk
     copies = [copy for copy in session.state.in_folder(INBOX) if copy.state in _SWEPT_STATES]
+    set_aside = {one.id for one in suspects.listed(spam_filter) if one.label == "ham" and not one.counts}
+    misfiled: dict[Copy, Reading] = {}
     judged = caught = spared = 0
     for copy, raw, flags in fetch_bodies(session, copies):
         if DELETED in flags:
@@ -37,9 +39,13 @@ def sweep(session: Session) -> None:
             continue
         caught += 1
         session.tell_verdict(reading, verdict, junk if session.dry_run else "")
-        if not session.dry_run:
-            deliver(spam_filter, reading, source=session.source)  # so that the review page can correct it
-            session.state.save_swept([after(identified(copy, raw), "move_wanted")._replace(target=junk)])
+        if session.dry_run:
+            continue
+        if reading.id in set_aside:
+            misfiled[identified(copy, raw)] = reading
+        else:
+            _ask_for_move(session, identified(copy, raw), reading)
+    _sweep_suspects(session, misfiled)
     line = f"The sweep judged {counted(judged, 'message')} in the inbox, and found {caught:,} spam to move."
     if spam_filter.status().missing:
         line += " hamwise has too few lessons to judge by: see `hamwise status`."
@@ -48,6 +54,27 @@ def sweep(session: Session) -> None:
     if refused := sum(map(session.retries.is_waiting, copies)):
         line += f" It could not fetch {counted(refused, 'message')}: sweep again later."
     session.tell("note", line)
+
+
+def _sweep_suspects(session: Session, misfiled: dict[Copy, Reading]) -> None:
+    """Sweep spam that was learned as ham only because it lay in the inbox, and forget those lessons.
+
+    They have no part in the weights, but the review page would take each for a rescue from Junk.
+    """
+    if not misfiled:
+        return
+    note = f"watch {session.name}: suspects swept to Junk"
+    # Forgetting also erases a message from the history, so it comes first.
+    change = session.spam_filter.forget_ids({r.id for r in misfiled.values()}, note=note, origin="watcher")
+    for copy, reading in misfiled.items():
+        _ask_for_move(session, copy, reading)
+    forgotten = counted(change.forgotten, "suspect")
+    session.tell("note", f"Forgot the ham label of {forgotten} that the sweep moves (batch {change.batch}).")
+
+
+def _ask_for_move(session: Session, copy: Copy, reading: Reading) -> None:
+    deliver(session.spam_filter, reading, source=session.source)  # so that the review page can correct it
+    session.state.save_swept([after(copy, "move_wanted")._replace(target=session.folders.junk)])
 
 
 def undo_sweep(session: Session) -> None:
