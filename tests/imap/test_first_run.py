@@ -46,6 +46,11 @@ def test_spam_that_was_read_and_left_in_the_inbox_is_named_and_does_not_count(un
     assert {new, opened[0]} <= set(untrained.held("Junk")[40:]) <= {new, *opened}
 
 
+def test_the_commands_that_it_suggests_name_the_home(untrained):
+    result = mail.run(untrained.home, "watch", "--once")
+    assert f"`hamwise --home {untrained.home} train --ham PATH`" in result.stderr.decode()
+
+
 def test_unread_mail_is_ham_for_want_of_any_other(untrained):
     untrained.add(*sample("ham"))
     untrained.check()

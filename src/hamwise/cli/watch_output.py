@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
-from hamwise.cli.output import complain, inform, report
+from hamwise.cli.output import command, complain, inform, report
 from hamwise.imap.events import Event
 
 
@@ -27,7 +27,8 @@ def event_printer(args: argparse.Namespace) -> Callable[[Event], None]:
             if event.kind == "problem":
                 complain(line)
             elif event.kind == "note":
-                inform(line)
+                # A command that the note suggests must act on this run's home and user.
+                inform(line.replace("`hamwise ", f"`{command(args, '')}"))
             else:
                 report(args, {"account": event.account, "event": event.kind, **facts}, line)
                 print(end="", flush=True)
