@@ -4,7 +4,7 @@ import time
 from base64 import encodebytes
 
 import pytest
-from support.mime import multipart, page, part, words
+from support.mime import multipart, page, part, tokens, words
 
 from hamwise import limits
 
@@ -52,6 +52,40 @@ HIDING = {
     "another boundary first": lambda: multipart(LURE).replace(b"; b", b"; boundary=x; b", 1),
     "a boundary in sections": lambda: inner(LURE).replace(b'y="inner"', b"y*1=ner; boundary*0*=''%69n"),
     "comments in the fields": lambda: part(ENCODED, "(a) text / html", "(b) base64"),
+    "a comment after the boundary": lambda: inner(LURE).replace(b'"inner"', b"inner(a)"),
+    "boundaries in comments": lambda: inner(LURE).replace(
+        b'boundary="inner"', b'(boundary=x ) boundary="inner" (boundary=x )'
+    ),
+    "boundaries in quoted strings": lambda: inner(LURE).replace(
+        b'boundary="inner"', rb'a="\"; boundary=x; "; boundary="inner"; b="\"; boundary=x; "'
+    ),
+    "boundaries in longer names": lambda: inner(LURE).replace(
+        b'boundary="inner"', b'a.boundary=x; boundary="inner"; b.boundary=x'
+    ),
+    "an escape in the boundary": lambda: inner(LURE).replace(b'"inner"', rb'"in\ner"'),
+    "a folded boundary": lambda: multipart(LURE, boundary=b"a b").replace(b'"a b"', b'"a\n b"'),
+    "a boundary that starts with a space": lambda: multipart(LURE, boundary=b" a"),
+    "a quote in a file name": lambda: part(ENCODED, r'application/x-a; name="a\".html"', "base64"),
+    "a space in a bare file name": lambda: part(ENCODED, "application/x-a; name=a b.html", "base64"),
+    "a second, encoded file name": lambda: (
+        b"Content-Disposition: attachment; filename=a.bin; filename*=utf-8''a.html\n"
+        + part(ENCODED, "application/x-a", "base64")
+    ),
+    "a message as a file": lambda: part(encodebytes(LURE), "application/x-a; name=a.eml", "base64"),
+    "a web archive": lambda: part(encodebytes(LURE), "application/x-a; name=a.mht", "base64"),
+    "a type without a subtype": lambda: part(HTML, "a/"),
+    "bytes that are not base64": lambda: part(b"\xff" * 2000 + b"\n" + ENCODED, "text/html", "base64"),
+    "blanks after a soft line break": lambda: part(
+        b"jack= \npot vou=\t\r\ncher", encoding="quoted-printable"
+    ),
+    "a lone CR after an equals sign": lambda: part(b"a =\rjackpot voucher\n", encoding="quoted-printable"),
+    "a subject in UTF-16": lambda: "Subject: =?utf-16le?b?aABpAA==?=\n\njackpot voucher à".encode(),
+    "another name for UTF-16": lambda: part(HTML, "text/html; charset=ucs-2"),
+    "UTF-7 in a meta tag": lambda: part(b"<meta charset=utf-7>+ADwAIQAtAC0-" + HTML, "text/html"),
+    "a stray escape sequence": lambda: page(b"<i title='\x1b$B'></i>" + HTML),
+    "a nameless attachment as the last alternative": lambda: multipart(
+        LURE, b"Content-Disposition: attachment\n" + page(GOOD), kind="alternative"
+    ),
     "plain text after the HTML": lambda: multipart(page(GOOD), part(HTML), kind="alternative"),
     "an attachment as the HTML alternative": lambda: multipart(
         part(HTML), part(GOOD, "text/html; name=a.html"), kind="alternative"
@@ -72,6 +106,10 @@ HIDING = {
 @pytest.mark.parametrize("how", HIDING)
 def test_what_a_mail_program_shows_is_read(how):
     assert words(b"From: a@example.org\n" + HIDING[how]()) >= {"jackpot", "voucher"}
+
+
+def test_a_bracket_in_a_quoted_local_part_does_not_hide_the_domain():
+    assert "from:domain:offers.example" in tokens(b'From: Sale <"a>b"@offers.example>\n\nhello')
 
 
 @pytest.mark.parametrize("field", [b"Content-Type: text/plain; (%s", b"From: <(%s@example.org>"])

@@ -16,10 +16,11 @@ from hamwise.mail.text import field_text
 _MAX_LOCAL_CHARS = 128  # twice the standard's 64, which bounce addresses exceed
 _MAX_NAME_CHARS = 1000  # a whole line of mail
 _LOCAL_PART = rf'[^\s"(),:;<>@\[\\\]]{{1,{_MAX_LOCAL_CHARS}}}'
+_QUOTED_LOCAL_PART = rb'"(?>[^"\\]|\\.){1,%d}+"@' % _MAX_LOCAL_CHARS  # it may hold a bracket
 # The pieces of a field: a quoted string, a comment, an address in <brackets>, a separator, or a word.
 # An encoded word is one word whatever it holds. A quote or bracket that is never closed is part of a word.
 _PIECE = re.compile(
-    rb"(%s)(?!@)|(%s)|(<[^<>]*+>?)|([,;])" % (QUOTED, COMMENT)
+    rb"(%s)(?!@)|(%s)|(<(?:%s)?[^<>]*+>?)|([,;])" % (QUOTED, COMMENT, _QUOTED_LOCAL_PART)
     + rb'|(=\?[^?\s]*+\?[bBqQ]\?[^?\s<>]*+\?=(?!@)|(?:%s|\\?\S)(?>[^\s"(<,;\\]++|\\.)*+)' % QUOTED,
     re.S,
 )

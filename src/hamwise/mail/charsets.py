@@ -17,6 +17,7 @@ _MAIL_ONLY = {
 }
 _COMMON = frozenset(("", "us-ascii", "utf-8", "iso-8859-1", "windows-1252"))  # in which ASCII is itself
 _SINGLE_BYTE = ("windows-", "iso-8859-", "koi8-")  # any bytes fit these labels, even UTF-8
+_WIDE = ("utf-16", "utf-32")
 _SAMPLE_BYTES = 64 * 1024  # given to the detector; a judgement
 _ASCII = bytes(range(128))
 
@@ -37,7 +38,10 @@ def decode(data: bytes, label: str) -> str:
         detected = cchardet.detect(data[start : start + _SAMPLE_BYTES])["encoding"] or ""
         if impossible or detected == "UTF-8":
             guess: str = webencodings.decode(data, _encoding(detected))[0]
-            return text if _is_impossible(data, detected, guess) else guess
+            if _is_impossible(data, detected, guess):
+                return text
+            # One stray escape sequence makes Japanese, with errors, of all the ASCII that follows it.
+            return f"{text}\n{guess}" if label and data.isascii() and "\ufffd" in guess else guess
     return text
 
 
@@ -47,11 +51,21 @@ def decode_by_label(data: bytes, label: str) -> str:
     return text
 
 
+def charset_name(label: str) -> str:
+    """Return the one name of the charset that a label stands for. An unknown label stands for UTF-8."""
+    return str(_encoding(label).name)
+
+
+def keeps_ascii(label: str) -> bool:
+    """Whether text in ASCII reads the same under this label. In UTF-16, for one, it turns into Chinese."""
+    return label in _COMMON or not charset_name(label).startswith((*_WIDE, "utf-7", "hz"))
+
+
 def _is_impossible(data: bytes, label: str, text: str) -> bool:
     """Whether `data` cannot be in the charset by which it was decoded to `text`."""
     if data.isascii():
         escapes = "\x1b" in text and "\x1b$" in text  # one character is found much faster than two
-        return escapes or (label.startswith(("utf-16", "utf-32")) and b"\0" not in data)
+        return escapes or (charset_name(label).startswith(_WIDE) and b"\0" not in data)
     if label in ("us-ascii", "ascii"):
         return True
     # A few bad bytes do not overturn a label: most of what is not ASCII must have failed.

@@ -2,15 +2,22 @@
 
 import binascii
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
 from hamwise.limits import MAX_FIELD_BYTES
-from hamwise.mail.field_syntax import without_comments
+from hamwise.mail.charsets import charset_name
+from hamwise.mail.field_syntax import COMMENT, without_comments
 from hamwise.mail.header import Header
 from hamwise.mail.text import field_text
 
-_PARAMETER = re.compile(rb'(?<![\w-])([\w-]{1,40}+)(?:\*(\d{1,3}))?(\*)?\s*+=\s*+(?:"([^"]*+)"?|([^;\s]*+))')
+_NAME = rb"([\w-]{1,40}+)(?:\*(\d{1,3}))?(\*)?"  # of a parameter, with its section and its mark of encoding
+_PARAMETER = re.compile(rb'(?<![\w-])%s\s*+=\s*+(?:"([^"]*+)"?|([^;\s]*+))' % _NAME)
+# A field whose parameters every program reads alike: no comments, escapes, sections or odd names.
+_PLAIN_FIELD = re.compile(rb'[\w/.+-]*+(?:;\s*+[\w-]++=(?:"(?! )[^"\\\n]*+"|[^\s"(;]*+))*+;?')
+# The pieces of any other field: the inside of a quoted string, a comment, a semicolon, or other text.
+_PIECE = rb'(?s)"((?>[^"\\]++|\\.)*+)"?|%s|(;)|(\\.|[^";(\\]++|.)' % COMMENT
 _MAIN_VALUE = re.compile(rb'[\s"]*+([\w.+-]{0,80}+)(?:\s*+(/)\s*+([\w.+/-]{0,80}))?')
 _FIELDS = (b"content-type", b"content-transfer-encoding", b"content-disposition")
 _MAX_LABEL_CHARS = 40  # of a charset; the longest that is known has 25
@@ -20,6 +27,7 @@ _MAX_NAME_BYTES = 1000  # at the end of a file name, where its extension is
 _BY_EXTENSION = {
     **dict.fromkeys(("html", "htm", "shtml", "xhtml", "xht", "hta"), "text/html"),
     **dict.fromkeys(("ics", "vcs", "ical"), "text/calendar"),
+    **dict.fromkeys(("eml", "mht", "mhtml"), "message/rfc822"),
     "svg": "image/svg+xml",
     "txt": "text/plain",
     "p7m": "application/pkcs7-mime",
@@ -42,12 +50,14 @@ class Content(NamedTuple):
     filename: str = ""
     boundary: bytes = b""
     joins_lines: bool = False  # flowed text whose lines were broken inside words (RFC 3676, DelSp=yes)
+    attached: bool = False  # marked as an attachment, which need not have a name
 
 
 def contents_of(header: Header, default_type: str = "text/plain") -> tuple[Content, ...]:
-    """Describe a part. There are two descriptions if it gives a field or parameter twice, and they differ.
+    """Describe a part, once for each way in which mail programs read its fields.
 
-    Some mail programs then go by the first and others by the last.
+    Of a field or parameter that is given twice, some go by the first and others by the last. Some take
+    comments and escapes as the standard says, and others only search for the parameter's name.
     """
     values = header.first_and_last(_FIELDS)
     short = sum(map(len, filter(None, values))) <= MAX_FIELD_BYTES
@@ -64,20 +74,39 @@ def _contents(values: tuple[bytes | None, ...], default_type: str) -> tuple[Cont
     fields = tuple([value or b"" for value in values])
     first, last = fields[: len(_FIELDS)], fields[len(_FIELDS) :]
     parameters = _parameters(first[0])
-    content = _content(first, dict(reversed(parameters)), default_type)
-    if first == last and len(dict(parameters)) == len(parameters):
-        return (content,)
-    other = _content(last, dict(_parameters(last[0])), default_type)
-    return (content,) if other == content else (content, other)
+    found = [_content(first, dict(reversed(parameters)), _filename(first[2]), default_type)]
+    if first != last or len(dict(parameters)) < len(parameters):
+        found.append(_content(last, dict(_parameters(last[0])), _filename(last[2]), default_type))
+    for each in dict.fromkeys((first, last)):
+        if not (_PLAIN_FIELD.fullmatch(each[0]) and _PLAIN_FIELD.fullmatch(each[2])):
+            filename = _standard_parameters(each[2]).get(b"filename", b"")
+            standard = _content(each, _standard_parameters(each[0]), filename, default_type)
+            if not any(_read_alike(standard, other) for other in found):
+                found.append(standard)
+    return tuple(dict.fromkeys(found))
 
 
 _cached_contents = lru_cache(maxsize=256)(_contents)
 
 
-def _content(fields: tuple[bytes, ...], parameters: dict[bytes, bytes], default_type: str) -> Content:
+def _read_alike(one: Content, other: Content) -> bool:
+    """Whether two descriptions of a part lead to the same text."""
+    if one.opens_as.startswith("multipart/"):
+        return one.opens_as == other.opens_as and one.boundary.rstrip() == other.boundary.rstrip()
+    rest = one._replace(charset=other.charset, filename=other.filename, boundary=other.boundary)
+    return rest == other and charset_name(one.charset) == charset_name(other.charset)
+
+
+def _filename(disposition: bytes) -> bytes:
+    return dict(reversed(_parameters(disposition))).get(b"filename", b"")
+
+
+def _content(
+    fields: tuple[bytes, ...], parameters: dict[bytes, bytes], name: bytes, default_type: str
+) -> Content:
     content_type, encoding, disposition = fields
-    kind = named if "/" in (named := _main_value(content_type)) else default_type
-    name = dict(reversed(_parameters(disposition))).get(b"filename") or parameters.get(b"name", b"")
+    kind = named if "/" in (named := _main_value(content_type))[:-1] else default_type
+    name = name or parameters.get(b"name", b"")
     filename = field_text(name[-_MAX_NAME_BYTES:]) if name else ""
     return Content(
         kind,
@@ -87,6 +116,7 @@ def _content(fields: tuple[bytes, ...], parameters: dict[bytes, bytes], default_
         filename,
         parameters.get(b"boundary", b""),
         (parameters.get(b"format", b"") + parameters.get(b"delsp", b"")).lower() == b"flowedyes",
+        bool(disposition) and _main_value(disposition) == "attachment",
     )
 
 
@@ -107,11 +137,32 @@ def _main_value(value: bytes) -> str:
 
 
 def _parameters(value: bytes) -> list[tuple[bytes, bytes]]:
-    """Return a field's parameters in order. Those in sections (RFC 2231) are joined, and come last."""
+    """Return whatever looks like a parameter, in order."""
+    return _joined(
+        (name, section, extended, quoted.lstrip() or bare)
+        for name, section, extended, quoted, bare in _PARAMETER.findall(value)
+    )
+
+
+def _standard_parameters(value: bytes) -> dict[bytes, bytes]:
+    """Return a field's parameters as RFC 2045 reads them. Of two with one name, the last counts."""
+    written: list[list[bytes]] = [[]]
+    for quoted, separator, text in re.findall(_PIECE, value.replace(b"\n", b"")):
+        if separator:
+            written.append([])
+        elif quoted:
+            written[-1].append(re.sub(rb"\\(.)", rb"\1", quoted))
+        else:
+            written[-1].append(b"=".join(map(bytes.strip, text.split(b"=", 1))))
+    found = (re.fullmatch(_NAME + rb"=(.*)", b"".join(pieces)) for pieces in written)
+    return dict(_joined(each.groups(b"") for each in found if each))
+
+
+def _joined(parameters: Iterable[tuple[bytes, ...]]) -> list[tuple[bytes, bytes]]:
+    """Decode parameters by RFC 2231. Those in sections are joined, and come last."""
     found: list[tuple[bytes, bytes]] = []
     sections: dict[bytes, dict[int, bytes]] = {}
-    for name, section, extended, quoted, bare in _PARAMETER.findall(value):
-        text = quoted or bare
+    for name, section, extended, text in parameters:
         if extended:
             text = binascii.a2b_qp(text.rpartition(b"'")[2].replace(b"=", b"%3D").replace(b"%", b"="))
         if section:

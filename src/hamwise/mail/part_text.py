@@ -3,12 +3,11 @@
 import re
 
 from hamwise import limits
-from hamwise.mail.charsets import decode
+from hamwise.mail.charsets import decode, keeps_ascii
 from hamwise.mail.content import Content
 from hamwise.mail.spans import Span
 
-# A page whose <meta> can be read as ASCII is not UTF-16, whatever that says.
-_META_CHARSET = re.compile(rb"<meta[^<>]{0,200}charset\s*=[\s\"']*+(?!utf-16|unicode)([\w-]{1,40})", re.I)
+_META_CHARSET = re.compile(rb"<meta[^<>]{0,200}charset\s*=[\s\"']*+([\w-]{1,40})", re.I)
 _META_BYTES = 2048  # searched for it; browsers search half as many
 _SOFT_BREAK = r" \n(?<!\n-- \n)>*+ ?"  # in flowed text, with the next line's quote marks
 # What takes up room and shows nothing: long white space, a comment in HTML, or a picture written as base64.
@@ -39,15 +38,14 @@ def cut_to_shares(bodies: list[bytes], weights: list[int]) -> list[bytes]:
 def text_of(body: bytes, content: Content, default_charset: str) -> str:
     """Decode a part's body by its charset, and join the lines that were broken for transport."""
     charset = content.charset
-    if (
-        not charset
-        and content.opens_as == "text/html"
-        and (meta := _META_CHARSET.search(body, 0, _META_BYTES))
-    ):
-        charset = meta[1].decode().lower()
+    if not charset:
+        # Mail programs take no charset from a <meta> or from another field if it would garble ASCII.
+        meta = content.opens_as == "text/html" and _META_CHARSET.search(body, 0, _META_BYTES)
+        hints = (meta[1].decode().lower() if meta else "", default_charset)
+        charset = next((hint for hint in hints if hint and keeps_ascii(hint)), "")
     if content.opens_as == "text/calendar":
         body = re.sub(rb"\r?\n[ \t]", b"", body)  # its lines may be folded in the middle of a character
-    text = decode(body, charset or default_charset)
+    text = decode(body, charset)
     if "\r" in text:  # one character is found much faster than two
         text = text.replace("\r\n", "\n")
     return re.sub(_SOFT_BREAK, "", text) if content.joins_lines else text

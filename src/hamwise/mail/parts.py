@@ -43,7 +43,8 @@ class _Node:
 
     def __init__(self, content: Content, span: Span | None = None) -> None:
         self.content, self.span, self.body, self.shown = content, span, b"", True
-        self.inline = not content.filename  # every mail program would take it for the message's own text
+        # Whether every mail program would take it for the message's own text.
+        self.inline = not (content.filename or content.attached)
 
 
 class Walk:
@@ -173,7 +174,7 @@ def _not_inline(branches: list[list[_Node]]) -> list[_Node]:
 
 def _parts_of(node: _Node, default_charset: str) -> list[Part]:
     """Return a node as a part. One that opens as another type is listed under both types."""
-    kind, opens_as, encoding, charset, filename, _, _ = node.content
+    kind, opens_as, encoding, charset, filename, *_ = node.content
     text = text_of(node.body, node.content, default_charset) if node.body else ""
     part = Part(kind, charset, encoding, filename, text, node.shown)
     if opens_as == "text/calendar":

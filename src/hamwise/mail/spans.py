@@ -26,7 +26,7 @@ class Span(NamedTuple):
     raw: bytes
     start: int
     end: int
-    contents: tuple[Content, ...]  # one, or two if mail programs disagree on what the header says
+    contents: tuple[Content, ...]  # one, or more if mail programs disagree on what the header says
 
     @property
     def content(self) -> Content:
@@ -98,7 +98,7 @@ class Splitter:
         return ranges[:edge] + sorted(longest) + ranges[-edge:]
 
     def _between_boundaries(self, span: Span) -> list[_Range]:
-        boundary = span.content.boundary.strip()
+        boundary = span.content.boundary.rstrip()
         if not boundary:
             return []
         raw, delimiter, end = span.raw, b"\n--" + boundary, span.end

@@ -4,6 +4,7 @@ import binascii
 import re
 from collections.abc import Callable
 
+from hamwise.limits import MAX_PART_BYTES
 from hamwise.mail.charsets import decode, decode_by_label
 
 _UUENCODE = ("x-uuencode", "x-uue", "uuencode", "uue")
@@ -11,6 +12,11 @@ TRANSFER_ENCODINGS = ("base64", "quoted-printable", *_UUENCODE)  # those that ch
 
 _BASE64 = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 _NOT_BASE64 = bytes(byte for byte in range(256) if byte not in _BASE64 + b"=")
+# `binascii` leaves a soft line break in place if blanks follow its `=`, which RFC 2045 allows. After `=` and
+# a lone CR it drops the rest of the line.
+_ODD_SOFT_BREAK = re.compile(rb"=(?:[ \t]++\r?\n|\r(?!\n))")
+# Twenty characters of ASCII or UTF-8. Random bytes have such a run about once in 50 MB.
+_RUN_OF_TEXT = rb"(?:[\t\n\r -~]|[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}){20}"
 _MAX_PADDINGS = 50_000  # enough for each line of the longest text that is read
 _MAX_DETECTED_RUNS = 20  # a field that changes charset more often is read by its labels alone, which is quick
 # The white space between two encoded words is not part of the text (RFC 2047, section 6.2).
@@ -19,10 +25,13 @@ _ENCODED_WORD = re.compile(rb"=\?([^?\s*]*)[^?\s]{0,20}\?([bBqQ])\?([^?]*)\?=(?:
 
 def undo_transfer_encoding(data: bytes, encoding: str) -> bytes:
     """Decode a body by its Content-Transfer-Encoding, as leniently as mail programs do."""
-    if encoding == "base64" and not _is_mostly_8bit(data[:1000]):
-        return _undo_base64(data)
+    if encoding == "base64":
+        decoded = _undo_base64(data)
+        # Mail programs skip bytes that are not base64, so a sender can put any number of them first.
+        is_plain = _is_mostly_8bit(data[:1000]) and not re.search(_RUN_OF_TEXT, decoded[:MAX_PART_BYTES])
+        return data if is_plain else decoded
     if encoding == "quoted-printable":
-        return binascii.a2b_qp(data)
+        return binascii.a2b_qp(_ODD_SOFT_BREAK.sub(b"=\n", data))
     if encoding in _UUENCODE:
         from hamwise.mail.uudecode import undo_uuencode
 
@@ -31,7 +40,7 @@ def undo_transfer_encoding(data: bytes, encoding: str) -> bytes:
 
 
 def _is_mostly_8bit(data: bytes) -> bool:
-    """Whether this cannot be base64. Gateways and archives decode a body and leave its header as it was."""
+    """Whether this is hardly base64. Gateways and archives decode a body and leave its header as it was."""
     letters = b"".join(data.split())
     return 2 * len(letters.decode("ascii", "ignore")) < len(letters)
 
