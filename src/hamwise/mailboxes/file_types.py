@@ -39,6 +39,7 @@ _INNER_ARCHIVE = (
 _COMPRESSED = "is compressed in a way that hamwise does not read. Unpack it with `{tool} -d` first."
 _UTF16 = "is UTF-16 text. Convert it with `iconv -f UTF-16 -t UTF-8 {path}` and use the result."
 _BARE_CR = "ends its lines with CR alone. Convert it with `mac2unix {path}` and try again."
+_OLD_MAILBOX = "is an MMDF or Babyl mailbox. Save it as an mbox or a Maildir with your mail program."
 NOT_MAIL = "is not mail. hamwise reads messages, mailboxes and .txt files."
 
 _SIGNATURES = (
@@ -51,9 +52,11 @@ _SIGNATURES = (
     (rb"CRYPTED\x03\x07", "encrypted", _DOVECOT),
     (rb"7z\xbc\xaf|Rar!\x1a|PK\x07\x08", "archive", _ARCHIVE),
     (ZIP + b"|" + _TAR, "archive", _INNER_ARCHIVE),  # on a pipe, in another archive, or not named like one
+    (rb".{99}\0(?:[0-7 ]{7}\0){3}[0-7 ]{11}[\0 ]", "archive", _ARCHIVE),  # the oldest tar
     (rb"\x28\xb5\x2f\xfd", "compressed", _COMPRESSED.format(tool="zstd")),
     (rb"\x04\x22\x4d\x18", "compressed", _COMPRESSED.format(tool="lz4")),
     (rb"Dovecot-LZ4", "compressed", _DOVECOT.replace("encrypted", "compressed")),
+    (rb"\x01{4}\r?\n|BABYL OPTIONS:", "not-mail", _OLD_MAILBOX),
     (rb"\xff\xfe|\xfe\xff", "not-mail", _UTF16),
     # The line ends of classic Mac OS. A whole mailbox would be read as one line, and so as one message.
     (
