@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from hamwise.limits import MAX_FIELD_BYTES
+from hamwise.limits import KIB, MAX_FIELD_BYTES
 from hamwise.mail.charsets import charset_name
 from hamwise.mail.field_syntax import COMMENT, without_comments
 from hamwise.mail.header import Header
@@ -21,6 +21,7 @@ _PIECE = rb'(?s)"((?>[^"\\]++|\\.)*+)"?|%s|(;)|(\\.|[^";(\\]++|.)' % COMMENT
 _MAIN_VALUE = re.compile(rb'[\s"]*+([\w.+-]{0,80}+)(?:\s*+(/)\s*+([\w.+/-]{0,80}))?')
 _FIELDS = (b"content-type", b"content-transfer-encoding", b"content-disposition")
 _MAX_LABEL_CHARS = 40  # of a charset; the longest that is known has 25
+_MAX_STANDARD_BYTES = 32 * KIB  # of a field, read by the standard; the worst then takes about 0.05 s
 _MAX_NAME_BYTES = 1000  # at the end of a file name, where its extension is
 
 # A mail program opens an attachment by its extension, whatever type the sender gave it.
@@ -116,7 +117,7 @@ def _content(
         filename,
         parameters.get(b"boundary", b""),
         (parameters.get(b"format", b"") + parameters.get(b"delsp", b"")).lower() == b"flowedyes",
-        bool(disposition) and _main_value(disposition) == "attachment",
+        bool(disposition) and _main_value(disposition[:MAX_FIELD_BYTES]) == "attachment",
     )
 
 
@@ -147,7 +148,7 @@ def _parameters(value: bytes) -> list[tuple[bytes, bytes]]:
 def _standard_parameters(value: bytes) -> dict[bytes, bytes]:
     """Return a field's parameters as RFC 2045 reads them. Of two with one name, the last counts."""
     written: list[list[bytes]] = [[]]
-    for quoted, separator, text in re.findall(_PIECE, value.replace(b"\n", b"")):
+    for quoted, separator, text in re.findall(_PIECE, value[:_MAX_STANDARD_BYTES].replace(b"\n", b"")):
         if separator:
             written.append([])
         elif quoted:
