@@ -14,6 +14,8 @@ from hamwise.settings import Settings
 from hamwise.store import Model
 from hamwise.values import LEVELS, Clue, Explanation, Label, Level, Reading, Verdict, every_token
 
+_LOADED_AT_ONCE = 100  # messages whose tokens are fetched in one query; a judgement
+
 
 def level_of(site: Model, personal: Model | None, settings: Settings) -> Level | None:
     """Return the level in force: the user's, else the site's, else the setting. None for fixed cut-offs."""
@@ -58,13 +60,15 @@ class Judge:
         )
 
     def verdicts(self, readings: list[Reading]) -> list[Verdict]:
-        verdicts = []
-        for reading, override in zip(readings, self._overrides(readings), strict=True):
+        for start in range(0, len(readings), _LOADED_AT_ONCE):
+            some = readings[start : start + _LOADED_AT_ONCE]
+            tokens = set[str]().union(*[group for reading in some for group in reading.groups])
             for model in self._models:
-                load = model.tokens.load if self._engine.needs_counts else model.tokens.load_means
-                load(every_token(reading.groups))
-            verdicts.append(override.apply_to(self._verdict(reading, self._chain(reading))))
-        return verdicts
+                (model.tokens.load if self._engine.needs_counts else model.tokens.load_means)(tokens)
+        return [
+            override.apply_to(self._verdict(reading, self._chain(reading)))
+            for reading, override in zip(readings, self._overrides(readings), strict=True)
+        ]
 
     def explanation(self, reading: Reading, top: int) -> Explanation:
         for model in self._models:
