@@ -82,6 +82,7 @@ def _summary(args: argparse.Namespace, done: Imported) -> str:
         (done.entries, "listed sender", "added"),
         (done.access_tokens, "access key", "added"),
         (done.correspondents, "record", "of sent mail added"),
+        (done.levels, "level", "set"),
     )
     said = ", ".join(f"{counted(number, noun)} {what}" for number, noun, what in effects if number)
     undo = (

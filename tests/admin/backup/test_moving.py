@@ -78,7 +78,9 @@ def test_levels_and_correspondents_move_and_the_stores_own_level_stays(source, a
         set_level(source.for_user(user), "bold")
     with hamwise.open(any_home) as target:
         set_level(target.for_user("ann"), "cautious")
-        assert [move(source, target)[-1].correspondents for _ in range(2)] == [2, 0]
+        moves = [move(source, target) for _ in range(2)]
+        assert [done[-1].correspondents for done in moves] == [2, 0]
+        assert [[each.user for each in done if each.levels] for done in moves] == [["bob"], []]
         assert [outlook(target.for_user(user)).level for user in ("ann", "bob")] == ["cautious", "bold"]
         assert [target.for_user(user).classify(answer).label for user in ("cat", "dan")] == ["ham", "spam"]
 

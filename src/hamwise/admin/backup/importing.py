@@ -31,6 +31,7 @@ class Imported(NamedTuple):
     entries: int = 0  # added to the sender lists
     access_tokens: int = 0
     correspondents: int = 0  # addresses, and ids of sent mail
+    levels: int = 0  # 1 if the export's level was set
 
 
 class _Contents:
@@ -94,7 +95,7 @@ def import_(
     for user, run in groupby((r for r in records() if isinstance(r, Taught)), user_of):
         batches[user].merge_all(record.lesson for record in run)
     for user, level in contents.levels.items():
-        _add_level(spam_filter, user, level)
+        counts[user]["levels"] = _add_level(spam_filter, user, level)
     for user, entries in contents.entries.items():
         counts[user]["entries"] = _add_entries(spam_filter, user, entries)
     for user, written in contents.correspondents.items():
@@ -128,12 +129,15 @@ def _add_entries(spam_filter: Filter, user: str, entries: dict[str, Listed]) -> 
     return len(new)
 
 
-def _add_level(spam_filter: Filter, user: str, level: str) -> None:
-    """Set a user's level, unless the store has one."""
+def _add_level(spam_filter: Filter, user: str, level: str) -> int:
+    """Set a user's level unless the store has one, and return 1 if it was set."""
     with changing(spam_filter.store, user) as model:
         if not model.id:
             create_model(model, spam_filter.settings)
-        model.set_level(model.row.level or level)
+        if model.row.level:
+            return 0
+        model.set_level(level)
+        return 1
 
 
 def _add_correspondents(spam_filter: Filter, user: str, entries: list[Correspondent]) -> int:
