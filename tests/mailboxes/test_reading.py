@@ -31,6 +31,8 @@ FORMATS = {
     "gzip": {"x": gzip.compress(mbox(A, B))},
     "unquoted": {"x": FROM_LINE + A + b"\n" + FROM_LINE + B + b"\n"},
     "takeout": {"x": mbox(A, B, separator=b"From 17@xxx Mon Jan 01 16:07:00 +0000 2024\n")},
+    "French dates": {"x": mbox(A, B, separator=b"From a@example.org lun. janv.  1 10:00:00 2024\n")},
+    "no dates": {"x": mbox(A, B, separator=b"From MAILER-DAEMON\n")},
     "imap state": {"x": mbox(message("FOLDER INTERNAL DATA", extra="X-IMAP: 1 2\n"), A, B)},
     "thunderbird": {
         "prefs.js": b"x",

@@ -19,7 +19,10 @@ _DATE = (
 )
 # Thunderbird writes "From - date", or "From " alone. Prose that starts with "From " has no such date,
 # and no header after it. Delivery scripts sometimes leave a few stray lines before the header.
-_FROM_LINE = rb"From (?:(?>[^\n]{0,320}?%s)[^\n]{0,80}+|-(?: [^\n]{0,80}+)?\r?|\r?)\n" % _DATE
+# After an address the date may be in any language, and after MAILER-DAEMON it may be missing.
+_LOCAL_DATE = rb"[^\s@]{1,64}+@\S{1,255}+ [^\n]{0,40}?\d\d:\d\d:\d\d"
+_UNDATED = rb"(?:-|MAILER-DAEMON)(?: [^\n]{0,80}+)?\r?|\r?"
+_FROM_LINE = rb"From (?:(?>[^\n]{0,320}?%s|%s)[^\n]{0,80}+|%s)\n" % (_DATE, _LOCAL_DATE, _UNDATED)
 _THEN_HEADER = rb"(?=(?:[^\r\n][^\n]{0,998}+\n){0,4}?(?:%s)?%s)" % (BOM, FIELD)
 _SEPARATOR = re.compile(rb"\n" + _FROM_LINE + _THEN_HEADER)
 _OPENING = re.compile(rb"(?:%s)?[\r\n]*+%s%s" % (BOM, _FROM_LINE, _THEN_HEADER))
