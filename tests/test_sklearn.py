@@ -148,6 +148,7 @@ def test_a_pickle_keeps_the_lessons_and_a_clone_only_the_parameters(fitted):
         (lambda: SpamClassifier().fit(["a", "b", "c"], [1, 2, 3]), "Only binary"),
         (lambda: SpamClassifier().fit([], []), "no samples"),
         (lambda: SpamClassifier().fit("ab", [0, 1]), "in a list"),
+        (lambda: SpamClassifier().fit({"text": ["a"]}, [0]), "not a dict"),
         (lambda: SpamClassifier().fit(["a", math.nan], [0, 1]), "not float"),
         (lambda: SpamClassifier().fit(np.eye(2), [0, 1]), "no vectorizer"),
         (lambda: SpamClassifier(kind="sms").fit(X, Y), "`kind` is one of"),

@@ -73,7 +73,9 @@ class SpamClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.settings = settings
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Learn from these samples alone, and forget any earlier ones. Their order makes no difference.
+        """Learn from these samples alone, and forget any earlier ones.
+
+        Their order makes no difference, unless there are more than the setting `max_lessons` keeps.
 
         Args:
             X: A list, array or column of texts or raw messages.
@@ -211,6 +213,8 @@ class SpamClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _messages(self, X: Any) -> list[str | bytes | Text]:
         if isinstance(X, str | bytes | Text):
             raise InputError("X is a list of samples. Put a single one in a list.")
+        if isinstance(X, Mapping):  # iterating over it would give its keys
+            raise InputError("X is a list of samples, not a dict. Give the one column that holds them.")
         if getattr(X, "ndim", 1) != 1:  # iterating over a table would give its rows, or its column names
             if X.ndim != 2 or X.shape[1] != 1 or hasattr(X, "toarray"):
                 raise InputError(f"X is one column of texts or messages, with no vectorizer, not {X.shape}.")
