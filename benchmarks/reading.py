@@ -145,6 +145,14 @@ SHAPES: dict[str, Callable[[], bytes]] = {
     "MIME, many From fields": lambda: each("From: a@é%d.é\n".encode(), 20_000) + b"\nhello",
     "MIME, subject of charsets": lambda: (b"Subject: " + fill("=?a?q?=FF?= =?b?q?=FE?= ", MB) + b"\n") * 2,
     "MIME, authentication": lambda: (b"Authentication-Results: " + fill("(", 4000) + b"\n") * 60 + b"\nx",
+    "MIME, escaped brackets": lambda: (
+        (b"Authentication-Results: x; (" + rb"\(" * 2040 + b"\n") * 20
+        + b"From: <(%s\nContent-Type: text/plain; (%s\n\nx" % (rb"\(" * 30_000, rb"\(" * 30_000)
+    ),
+    "MIME, text after boundaries": lambda: multipart([fill("\n--b x\n\nword")]),
+    "MIME, text after boundaries at each level": lambda: (
+        b"".join(nested(1).replace(b"0.", b"%d." % n) + b"--%d. x\n" % n for n in range(19)) + fill("\nword")
+    ),
     "MIME, long parameters": lambda: multipart([(b"Content-Type: " + fill("a=b;", 9000) + b"\n") * 2] * 2000),
     "MIME, comments in types": lambda: multipart([b"Content-Type: " + fill("(", 9000) + b"\n"] * 2000),
     "MIME, two types at each level": lambda: (

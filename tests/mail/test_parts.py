@@ -1,6 +1,5 @@
 """The sender cannot keep what a reader sees from being read."""
 
-import time
 from base64 import encodebytes
 
 import pytest
@@ -86,6 +85,19 @@ HIDING = {
     "a nameless attachment as the last alternative": lambda: multipart(
         LURE, b"Content-Disposition: attachment\n" + page(GOOD), kind="alternative"
     ),
+    "text after a boundary": lambda: inner(part(b"x", "image/png") + b"\n--inner x\n" + LURE),
+    "text after every boundary": lambda: inner(part(ENCODED, "text/html", "base64")).replace(
+        b"--inner\n", b"--inner x\n"
+    ),
+    "a message in one fragment": lambda: part(part(ENCODED, "text/html", "base64"), "message/partial"),
+    "enriched text as the last alternative": lambda: multipart(
+        part(GOOD), part(b"jackpot voucher", "text/enriched"), kind="alternative"
+    ),
+    "a last alternative whose first part cannot be shown": lambda: multipart(
+        LURE,
+        multipart(part(b"x", "application/x-a"), page(GOOD), kind="related", boundary=b"inner"),
+        kind="alternative",
+    ),
     "plain text after the HTML": lambda: multipart(page(GOOD), part(HTML), kind="alternative"),
     "an attachment as the HTML alternative": lambda: multipart(
         part(HTML), part(GOOD, "text/html; name=a.html"), kind="alternative"
@@ -108,15 +120,13 @@ def test_what_a_mail_program_shows_is_read(how):
     assert words(b"From: a@example.org\n" + HIDING[how]()) >= {"jackpot", "voucher"}
 
 
+def test_a_nested_boundary_may_begin_with_its_parents():
+    nested = multipart(part(GOOD), LURE, kind="alternative", boundary=b"outer-2")
+    assert words(multipart(nested, boundary=b"outer")) == words(multipart(nested, boundary=b"other"))
+
+
 def test_a_bracket_in_a_quoted_local_part_does_not_hide_the_domain():
     assert "from:domain:offers.example" in tokens(b'From: Sale <"a>b"@offers.example>\n\nhello')
-
-
-@pytest.mark.parametrize("field", [b"Content-Type: text/plain; (%s", b"From: <(%s@example.org>"])
-def test_escaped_brackets_in_a_field_do_not_stall_reading(field):
-    started = time.process_time()
-    assert "jackpot" in words(field % (rb"\(" * 30_000) + b"\n\njackpot")
-    assert time.process_time() - started < 2
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from hamwise.mail.field_syntax import COMMENT, QUOTED
 
-_QUOTED_OR_COMMENT = re.compile(rb"%s|%s" % (QUOTED, COMMENT), re.S)
+# A stray escape is stepped over, as searching on from each escaped bracket would take quadratic time.
+_QUOTED_OR_COMMENT = re.compile(rb"%s|%s|\\." % (QUOTED, COMMENT), re.S)
 _RESULT = re.compile(r"(?:^|;)\s*+([a-z0-9-]++)(?:\s*+/\s*+\d++)?\s*+=\s*+([a-z]++)([^;]*+)")
 _SERVER = re.compile(r"\s*+(?![a-z-]++\s*+=)([^\s;/]*+)")
 # Inside quotes these are no syntax, so they are overwritten.
@@ -38,6 +39,8 @@ def property_of(properties: str, name: str) -> str | None:
 
 def _without_syntax(found: re.Match[bytes]) -> bytes:
     text = found[0]
+    if text.startswith(b"\\"):
+        return text
     if text.startswith(b'"'):
         return text[1:-1].translate(_WITHOUT_SYNTAX)
     # Servers copy the envelope sender into comments. Half a quoted one may have closed the comment early.

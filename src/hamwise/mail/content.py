@@ -38,6 +38,7 @@ _SYNONYMS = {
     "text/x-vcalendar": "text/calendar",
     "application/xhtml+xml": "text/html",
     "message/global": "message/rfc822",
+    "message/partial": "message/rfc822",
     "application/x-pkcs7-mime": "application/pkcs7-mime",
     "application/vnd.ms-tnef": "application/ms-tnef",
 }

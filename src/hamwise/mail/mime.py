@@ -50,7 +50,7 @@ def _attached(splitter: Splitter, span: Span, depth: int, room: int) -> Iterator
     if content.type in ("message/rfc822", "message/global") or content.filename.lower().endswith(".eml"):
         yield span
     elif content.type.startswith("multipart/") and depth < limits.MAX_DEPTH and room > 0:
-        children = splitter.children(span, room)
+        children, _ = splitter.children(span, room)
         nested = sum(child.content.type.startswith("multipart/") for child in children)
         for child in children:
             yield from _attached(splitter, child, depth + 1, (room - len(children)) // max(nested, 1))

@@ -92,14 +92,18 @@ class Walk:
             return [_Node(content), *_not_inline([self._flattened(span, room)])]
         if not kind.startswith("multipart/"):
             return [_Node(content), *_not_inline(self._branches(self._opened(span, room), depth + 1, room))]
-        if not (inside := self.splitter.children(span, room)):
+        inside, doubtful = self.splitter.children(span, room)
+        branches = self._branches(inside + doubtful, depth + 1, room)
+        branches, others = branches[: len(inside)], _not_inline(branches[len(inside) :])
+        if not inside:
             self.splitter.flaws.add("broken:boundary")
             plain = content._replace(type="text/plain", opens_as="text/plain")
-            return [_Node(plain, span._replace(contents=(plain,)))]
-        branches = self._branches(inside, depth + 1, room)
+            return [_Node(plain, span._replace(contents=(plain,))), *others]
         if kind == "multipart/alternative":
             self._alternatives.append(branches)
-        return [_Node(content), *(node for branch in branches for node in branch)]
+        elif kind == "multipart/related":  # a program that cannot show its first part shows none of it
+            _not_inline(branches[1:])
+        return [_Node(content), *(node for branch in branches for node in branch), *others]
 
     def _branches(self, spans: list[Span], depth: int, room: int) -> list[list[_Node]]:
         """Walk sibling parts. Those that hold others share the room, and the longest gets what is left."""
@@ -191,7 +195,7 @@ def _hide_passed_over(branches: list[list[_Node]]) -> None:
     """Mark the alternatives that no mail program shows.
 
     Most show the last HTML alternative, and some the last with any text. Some pass over one that is a file
-    or an attached message. All of these choices count as shown, and so does an invitation.
+    or an attached message, or is enriched text. All of these count as shown, and so does an invitation.
     """
     last: dict[tuple[str, bool], int] = {}  # by what a program looks for, and whether it must be inline
     for at, branch in enumerate(branches):
@@ -205,5 +209,6 @@ def _hide_passed_over(branches: list[list[_Node]]) -> None:
     for at, branch in enumerate(branches):
         if at not in chosen:
             for node in branch:
-                later_file = at > latest and not node.inline
-                node.shown &= later_file or node.content.opens_as == "text/calendar"
+                kind = node.content.opens_as
+                is_preferred_by_some = at > latest and (not node.inline or kind == "text/enriched")
+                node.shown &= is_preferred_by_some or kind == "text/calendar"

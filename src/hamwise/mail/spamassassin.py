@@ -41,11 +41,11 @@ _MAX_HOP_BYTES = 600  # a longer one may have its address pushed out of what is 
 def original_in(raw: bytes) -> bytes | None:
     """Return the original if this is a genuine report, and otherwise None."""
     start = Walk(raw[: limits.MAX_HEADER_BYTES])  # a report shows what it is early on, however large
-    if not _is_laid_out_as_report(start, start.splitter.children(start.body, limits.MAX_PARTS)):
+    if not _is_laid_out_as_report(start, *start.splitter.children(start.body, limits.MAX_PARTS)):
         return None
     walk = Walk(raw)
-    parts = walk.splitter.children(walk.body, limits.MAX_PARTS)
-    if not _is_laid_out_as_report(walk, parts):
+    parts, doubtful = walk.splitter.children(walk.body, limits.MAX_PARTS)
+    if not _is_laid_out_as_report(walk, parts, doubtful):
         return None
     report, original = parts
     header, _ = split_message(raw, original.start, original.end)
@@ -57,9 +57,10 @@ def original_in(raw: bytes) -> bytes | None:
     return inside if _says_nothing_new(report.decoded().decode(errors="replace"), tag, inside) else None
 
 
-def _is_laid_out_as_report(walk: Walk, parts: list[Span]) -> bool:
+def _is_laid_out_as_report(walk: Walk, parts: list[Span], doubtful: list[Span]) -> bool:
     """Whether there is a short plain text and then the original, and no program could see it otherwise."""
-    if walk.header.cut or len(parts) != 2 or any(len(span.contents) > 1 for span in (walk.body, *parts)):
+    is_ambiguous = doubtful or any(len(span.contents) > 1 for span in (walk.body, *parts))
+    if walk.header.cut or len(parts) != 2 or is_ambiguous:
         return False
     report, original = parts
     return (

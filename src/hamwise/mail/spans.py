@@ -67,11 +67,28 @@ class Splitter:
             self.flaws.add("limit:header")
         return header, Span(raw, body, end, contents_of(header, default_type))
 
-    def children(self, span: Span, room: int) -> list[Span]:
-        """Return the parts of a multipart, but no more than `room` of them."""
+    def children(self, span: Span, room: int) -> tuple[list[Span], list[Span]]:
+        """Return the parts of a multipart, and those that only some mail programs find; `room` in all.
+
+        Some programs start a part at any line that begins with the boundary, whatever follows it there.
+        """
+        raw = span.raw
         default_type = "message/rfc822" if span.content.type == "multipart/digest" else "text/plain"
-        ranges = self._fitting(self._between_boundaries(span), room)
-        return [self.entity(span.raw, start, end, default_type)[1] for start, end in ranges]
+
+        def parts(ranges: list[_Range], room: int) -> list[Span]:
+            return [self.entity(raw, *each, default_type)[1] for each in self._fitting(ranges, room)]
+
+        ranges, strays = self._between_boundaries(span)
+        found = parts(ranges, room)
+        if not strays:
+            return found, []
+        nested = {b"--" + part.content.boundary.rstrip() for part in found}  # may begin with this boundary
+        doubtful = []
+        for start, end in strays:
+            line_end = raw.find(b"\n", start, end)
+            if line_end >= 0 and (line := raw[start:line_end].rstrip()) not in nested and line[-2:] != b"--":
+                doubtful.append((line_end + 1, end))
+        return found, parts(doubtful, room - len(found))
 
     def descendants(self, span: Span, room: int) -> list[Span]:
         """Return the parts at any depth, for nesting that is too deep to follow. Any boundary will do."""
@@ -97,10 +114,11 @@ class Splitter:
         longest = heapq.nlargest(room - 2 * edge, ranges[edge:-edge], key=lambda each: each[1] - each[0])
         return ranges[:edge] + sorted(longest) + ranges[-edge:]
 
-    def _between_boundaries(self, span: Span) -> list[_Range]:
+    def _between_boundaries(self, span: Span) -> tuple[list[_Range], list[_Range]]:
+        """Return the parts, and the range from each line that only begins like a boundary to the next."""
         boundary = span.content.boundary.rstrip()
         if not boundary:
-            return []
+            return [], []
         raw, delimiter, end = span.raw, b"\n--" + boundary, span.end
         if span.size > self._search_bytes:
             self.flaws.add("limit:depth")
@@ -108,23 +126,27 @@ class Splitter:
         else:
             self._search_bytes -= span.size
         ranges: list[_Range] = []
-        opened, at = -1, max(span.start - 1, 0)
+        strays: list[_Range] = []
+        opened, stray, at = -1, -1, max(span.start - 1, 0)
         for _ in range(max(self._boundary_lines, _MIN_BOUNDARY_LINES)):
-            if (found := raw.find(delimiter, at, end)) < 0:
+            found = raw.find(delimiter, at, end)
+            if stray >= 0:
+                strays.append((stray, end if found < 0 else found))
+            if found < 0:
                 if opened >= 0:
                     self.flaws.add("broken:unclosed")
                     ranges.append((opened, span.end))
-                return ranges
-            at = found + len(delimiter)
+                return ranges, strays
+            at, stray = found + len(delimiter), found + 1
             self._boundary_lines -= 1
             if after := _AFTER_BOUNDARY.match(raw, at, end):
                 if 0 <= opened <= found:
                     ranges.append((opened, max(opened, found - (raw[found - 1] == ord("\r")))))
                 if after[1]:
-                    return ranges
-                opened = after.end()
+                    return ranges, strays
+                opened, stray = after.end(), -1
         self.flaws.add("limit:parts")
-        return [*ranges, (max(opened, span.start), end), *_last_part(raw, delimiter, at, end)]
+        return [*ranges, (max(opened, span.start), end), *_last_part(raw, delimiter, at, end)], strays
 
 
 def _last_part(raw: bytes, delimiter: bytes, start: int, end: int) -> list[_Range]:
