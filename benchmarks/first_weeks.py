@@ -15,8 +15,10 @@ from typing import NamedTuple
 from corpus import Mail, bogofilter_labels, corpora_folder, heading, load, row, train_bogofilter
 
 import hamwise
-from hamwise.filter import levels, read, suspects
+from hamwise.filter import read
+from hamwise.learning import suspects
 from hamwise.values import LEVELS, Rank
+from hamwise.verdict import levels
 
 CORPORA = ("modern", "spamassassin", "enron1", "enron2")
 USUAL = ((500, 15), (500, 40), (500, 120))  # ham and spam taught: a full inbox, and a Junk that gets emptied

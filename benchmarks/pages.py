@@ -25,8 +25,8 @@ from pathlib import Path
 import hamwise
 from hamwise import mailboxes
 from hamwise.filter import read
-from hamwise.filter.history import remember
-from hamwise.store import access_keys
+from hamwise.store.ledger import access_keys
+from hamwise.verdict.history import remember
 
 SMALL, LARGE = 1_000, 100_000
 MAX_RATIO = 2.0

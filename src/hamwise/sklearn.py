@@ -7,7 +7,8 @@ from typing import Any, Literal, Self
 from hamwise import Explanation, Filter, InputError, SettingsError, Text, in_memory
 from hamwise.engines.calibration import MIN_LESSONS
 from hamwise.errors import missing_extra
-from hamwise.values import Label, in_slices
+from hamwise.slices import in_slices
+from hamwise.values import Label
 
 try:
     import numpy as np

@@ -4,12 +4,9 @@ They are named tuples, not dataclasses: mail delivery starts a process for each 
 importing `dataclasses` costs as much as starting Python.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import chain
-from time import localtime, strftime
-from typing import Literal, NamedTuple, TypeVar, get_args
-
-Item = TypeVar("Item")
+from typing import Literal, NamedTuple, get_args
 
 Label = Literal["spam", "ham"]
 Outcome = Literal["spam", "ham", "unsure", "error"]
@@ -49,26 +46,6 @@ def opposite(label: Label) -> Label:
 
 def every_token(groups: Iterable[Iterable[str]]) -> list[str]:
     return list(chain.from_iterable(groups))
-
-
-def printable(text: str) -> str:
-    """Escape whatever could steer a terminal, break a line or fail to encode."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
-
-
-def counted(number: int, noun: str) -> str:
-    """Write a number with its noun, as in `1 message` and `1,200 messages`."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def local_time(seconds: float) -> str:
-    """Write a time, given in seconds since 1970, as the local date, hour and minute."""
-    return strftime("%Y-%m-%d %H:%M", localtime(seconds))
-
-
-def in_slices(items: list[Item], size: int) -> Iterator[list[Item]]:
-    """Cut a list into slices of up to `size` items. `itertools.batched` needs Python 3.12."""
-    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 class Reading(NamedTuple):

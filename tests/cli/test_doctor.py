@@ -12,7 +12,7 @@ from support.stores import configure, tamper
 import hamwise
 from hamwise.cli import main
 from hamwise.filter import deliver
-from hamwise.filter.sender_lists import lists
+from hamwise.verdict.sender_lists import lists
 
 
 @pytest.fixture

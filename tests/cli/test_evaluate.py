@@ -29,7 +29,9 @@ def evaluate(tmp_path, capsys):
 
 @pytest.fixture
 def no_replay(monkeypatch):
-    monkeypatch.setattr("hamwise.cli.evaluate.judge_each", lambda *_: pytest.fail("the replay began"))
+    monkeypatch.setattr(
+        "hamwise.cli.teaching.evaluate.judge_each", lambda *_: pytest.fail("the replay began")
+    )
 
 
 def set_up(tmp_path, settings):

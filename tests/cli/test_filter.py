@@ -146,5 +146,5 @@ def test_pipes_that_were_left_non_blocking_lose_nothing(home):
 def test_a_delivery_imports_nothing_slow(home):
     result = filtered(home, clear_spam(), last="print(*sys.modules, file=sys.stderr)")
     imported = set(result.stderr.decode().split())
-    assert "hamwise.cli.filter" in imported
+    assert "hamwise.cli.judging.filter" in imported
     assert not imported & SLOW_MODULES

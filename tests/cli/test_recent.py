@@ -13,8 +13,8 @@ from support.web import remembered
 
 import hamwise
 from hamwise.filter import deliver, read
-from hamwise.filter.sender_lists import lists
 from hamwise.formatting.dead_links import without_links
+from hamwise.verdict.sender_lists import lists
 
 NEW = mail.sample("new")
 

@@ -4,7 +4,7 @@ import pytest
 from support.commands import call, complaint
 from support.mailboxes import message, write
 
-from hamwise.cli import sources
+from hamwise.cli.teaching import sources
 from hamwise.errors import UsageError
 from hamwise.mailboxes import read
 

@@ -22,7 +22,7 @@ def test_sixteen_processes_create_one_store_and_learn_at_once(any_home, tmp_path
         write(tmp_path / str(at), {"ham": mbox(*ham[at : at + 2]), "spam": mbox(*spam[at : at + 2])})
 
     gate, opener = os.pipe()
-    ready = f"import hamwise.cli.train, {kind.__module__}\nos.write(1, b'!'); os.read(0, 1)"
+    ready = f"import hamwise.cli.teaching.train, {kind.__module__}\nos.write(1, b'!'); os.read(0, 1)"
     with ExitStack() as stack:
         arguments = ("train", "--ham", "ham", "--spam", "spam", "--json")
         processes = [

@@ -12,7 +12,7 @@ from support.models import lessons, outward, outward_of
 
 import hamwise
 from hamwise.filter import deliver
-from hamwise.store.sqlite import SQLite
+from hamwise.store.databases.sqlite import SQLite
 
 
 @contextmanager

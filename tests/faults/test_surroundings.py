@@ -187,7 +187,7 @@ def test_a_server_that_is_down(tmp_path):
 
 # Root may do anything, so it becomes `nobody`, after a rehearsal has imported what is needed.
 UNPRIVILEGED = f"""
-import hamwise, hamwise.cli.filter, hamwise.cli.train, shlex, tempfile
+import hamwise, hamwise.cli.judging.filter, hamwise.cli.teaching.train, shlex, tempfile
 from support.commands import call
 with tempfile.TemporaryDirectory() as scratch:
     call(scratch, "train", "--ham", {str(NEW)!r})

@@ -6,8 +6,9 @@ import hamwise
 from hamwise.admin import users
 from hamwise.errors import InputError
 from hamwise.filter import deliver
-from hamwise.filter.sender_lists import lists
-from hamwise.store import Model, access_keys
+from hamwise.store import Model
+from hamwise.store.ledger import access_keys
+from hamwise.verdict.sender_lists import lists
 
 
 def newsletter(issue):

@@ -7,7 +7,8 @@ from support import imap_server
 from support.imap_account import Mailbox
 from support.imap_proxy import proxy_for
 
-from hamwise.imap import retries, runner
+from hamwise.imap import runner
+from hamwise.imap.steps import retries
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,7 @@ from support import mail
 from support.imap_account import fresh, ham, spam
 
 import hamwise
-from hamwise.imap import drags
+from hamwise.imap.tracking import drags
 
 SPAM, HAM = ("spam", "stated"), ("ham", "stated")
 

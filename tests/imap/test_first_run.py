@@ -5,7 +5,7 @@ from support import mail
 from support.imap_account import fresh, ham, sample, spam
 
 from hamwise.filter import read
-from hamwise.imap import assumed_lessons, first_run
+from hamwise.imap.steps import assumed_lessons, first_run
 from hamwise.limits import DAY
 
 READ = ["\\Seen"]

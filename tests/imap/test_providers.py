@@ -6,7 +6,7 @@ from support.imap_account import fresh, ham, sample, spam
 from support.imap_providers import PROFILES, Gmail, Microsoft
 from support.programs import eventually
 
-from hamwise.imap import first_run
+from hamwise.imap.steps import first_run
 
 BODY, LOGIN = r"UID FETCH .*BODY.PEEK\[\]", "LOGIN|AUTHENTICATE"
 pytestmark = pytest.mark.usefixtures("short_pauses")

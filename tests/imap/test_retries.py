@@ -8,8 +8,8 @@ from support.programs import eventually
 
 import hamwise
 from hamwise.filter import read
-from hamwise.imap import retries
-from hamwise.imap.failures import is_wrong_password
+from hamwise.imap.connection.failures import is_wrong_password
+from hamwise.imap.steps import retries
 from hamwise.review.messages import request_move
 
 BODY, FIRST_BODY = r"UID FETCH .*BODY.PEEK\[\]", r"UID FETCH 1[ ,].*BODY.PEEK\[\]"
@@ -94,7 +94,7 @@ def test_a_folder_that_can_never_be_read_is_no_failure(mailbox_on, answer, ignor
 
 
 def test_a_first_run_says_so_when_it_does_without_a_damaged_message(mailbox_on, monkeypatch):
-    monkeypatch.setattr("hamwise.imap.first_run.GIVE_UP", 2)
+    monkeypatch.setattr("hamwise.imap.steps.first_run.GIVE_UP", 2)
     mailbox = mailbox_on()
     mailbox.add(*(ham() for _ in range(4)), folder="Archive")
     mailbox.proxy.spoil(r"UID FETCH (\d+,)*1[ ,].*BODY.PEEK\[\]", "NO Damaged", times=99)

@@ -12,9 +12,12 @@ from support.programs import eventually, free_port
 
 import hamwise
 from hamwise.filter import core, read
-from hamwise.imap import fetching, folder_scan, login, sent_mail, server
+from hamwise.imap.connection import client as server
+from hamwise.imap.connection import fetching, login
+from hamwise.imap.steps import sent_mail
+from hamwise.imap.tracking import folder_scan
 from hamwise.review.messages import request_move
-from hamwise.store.watch import WatchState
+from hamwise.store.watcher.state import WatchState
 
 pytestmark = pytest.mark.usefixtures("short_pauses")
 

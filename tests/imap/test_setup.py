@@ -13,10 +13,10 @@ from support.imap_server import APP_PASSWORD, PASSWORD
 
 import hamwise
 from hamwise.cli import main
-from hamwise.filter.levels import outlook
-from hamwise.imap import providers
-from hamwise.imap.new_account import checked_account
+from hamwise.imap.accounts import providers
+from hamwise.imap.accounts.new_account import checked_account
 from hamwise.settings import load_settings
+from hamwise.verdict.levels import outlook
 
 
 class Memory(KeyringBackend):

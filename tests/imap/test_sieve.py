@@ -15,7 +15,7 @@ from support.service import need_root, open_folder, serving
 
 import hamwise
 from hamwise.filter import read
-from hamwise.store import own_moves
+from hamwise.store.ledger import own_moves
 
 STOCK_RULE = 'require ["vnd.dovecot.pipe", "copy"];\npipe :copy "hamwise-spamc" ["-L", "spam"];\n'
 

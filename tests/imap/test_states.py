@@ -23,9 +23,9 @@ from support.imap_providers import Profile
 from support.imap_proxy import proxy_for
 
 import hamwise
-from hamwise.filter.sender_lists import lists
-from hamwise.imap import states
-from hamwise.store.watch import WatchState
+from hamwise.imap.tracking import states
+from hamwise.store.watcher.state import WatchState
+from hamwise.verdict.sender_lists import lists
 
 EXAMPLES, STEPS = 8, 25
 # The model calls everything spam whatever it learns, except mail from this sender.

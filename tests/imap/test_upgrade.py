@@ -5,8 +5,8 @@ from contextlib import closing
 import apsw
 from support.imap_account import ham, spam
 
-from hamwise.store import watch
-from hamwise.store.sqlite import SQLite
+from hamwise.store.databases.sqlite import SQLite
+from hamwise.store.watcher import state as watch
 
 _FORMAT_1_STATES = {"old": "done", "candidate": "ripening"}
 

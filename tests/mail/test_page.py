@@ -2,7 +2,7 @@ import pytest
 from support.mime import multipart, page, part, tokens, words
 
 from hamwise import limits
-from hamwise.mail.page import read_page
+from hamwise.mail.html.page import read_page
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from support.drawn_text import chromium, compare
 from support.generated_pages import generated_page
 from support.programs import need
 
-from hamwise.mail.page import read_page
+from hamwise.mail.html.page import read_page
 
 DAMAGE = (
     *"<>/\\\"'(){}[];:,!&#.%*@=-+~ \n\0²٣İ\ud800",

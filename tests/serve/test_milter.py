@@ -14,8 +14,8 @@ from support.stores import configure
 
 import hamwise
 from hamwise.filter import read
-from hamwise.filter.sender_lists import lists
 from hamwise.serve import milter_wire
+from hamwise.verdict.sender_lists import lists
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from support.web import remembered
 
 import hamwise
 from hamwise.filter import read
-from hamwise.store import correspondents
+from hamwise.store.ledger import correspondents
 
 
 @pytest.fixture(scope="module")

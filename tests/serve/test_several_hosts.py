@@ -14,7 +14,8 @@ from support.web import Client
 
 import hamwise
 from hamwise.filter import read
-from hamwise.store import Model, access_keys
+from hamwise.store import Model
+from hamwise.store.ledger import access_keys
 from hamwise.values import LABELS, SITE, every_token
 
 WAITING_FOR_A_LOCK = "SELECT pid FROM pg_locks WHERE NOT granted"

@@ -12,8 +12,8 @@ from support.service import request, serving, stamps
 from support.stores import configure
 
 import hamwise
-from hamwise.filter.sender_lists import lists
 from hamwise.serve.probe import probe
+from hamwise.verdict.sender_lists import lists
 
 
 def test_ping_is_answered_and_skip_is_not(service):

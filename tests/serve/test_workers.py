@@ -16,7 +16,8 @@ from support.web import Client
 from hamwise.serve import addresses
 from hamwise.serve.milter_wire import CONTINUE, options, packet
 from hamwise.serve.probe import probe
-from hamwise.store import access_keys, changing
+from hamwise.store import changing
+from hamwise.store.ledger import access_keys
 
 
 @contextmanager

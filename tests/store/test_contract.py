@@ -13,7 +13,7 @@ from support.stores import GET, PUT, configure, connect, read, write
 import hamwise
 from hamwise.errors import InputError, StoreError
 from hamwise.store import Model, changing
-from hamwise.store.audit import Recount
+from hamwise.store.ledger.audit import Recount
 from hamwise.values import ENGINES
 
 

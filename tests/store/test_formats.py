@@ -12,7 +12,7 @@ import hamwise
 from hamwise.errors import StoreError
 from hamwise.settings import load_settings
 from hamwise.store import STORE_FILE
-from hamwise.store.schema import LEDGER
+from hamwise.store.ledger.schema import LEDGER
 
 NEXT_FORMAT = ("ALTER TABLE lessons ADD COLUMN mood {text}", "UPDATE lessons SET mood = 'calm'")
 

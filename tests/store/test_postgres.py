@@ -16,7 +16,8 @@ from support.programs import eventually, free_port
 import hamwise
 from hamwise.errors import SettingsError, StoreError
 from hamwise.filter import deliver
-from hamwise.store import access_keys, open_store
+from hamwise.store import open_store
+from hamwise.store.ledger import access_keys
 
 BACKEND = "SELECT pg_backend_pid()"
 
@@ -56,7 +57,7 @@ def test_a_connection_lost_in_a_transaction_is_an_error_and_writes_nothing(postg
 
 def test_a_connection_that_has_hung_is_given_up(store, monkeypatch):
     hung = ask(store)
-    monkeypatch.setattr("hamwise.store.postgres.CONNECT_TIMEOUT", 2)
+    monkeypatch.setattr("hamwise.store.databases.postgres.CONNECT_TIMEOUT", 2)
     with paused(hung):
         assert ask(store) != hung
 
@@ -94,7 +95,7 @@ def test_mail_passes_stamped_error_if_the_server_pauses_in_the_middle_of_its_que
     postgres, tmp_path, monkeypatch
 ):
     home = mail.train(postgres.new_home(tmp_path / "home"))
-    monkeypatch.setattr("hamwise.store.postgres.READER_SILENCE", 3)
+    monkeypatch.setattr("hamwise.store.databases.postgres.READER_SILENCE", 3)
     with hamwise.open(home) as spam_filter, ThreadPoolExecutor() as thread, ExitStack() as pause:
         with spam_filter.store.writing("") as sql:
             sql.rows("LOCK TABLE tokens")
@@ -187,7 +188,7 @@ def test_the_password_is_never_shown(postgres, url):
 
 
 def test_a_missing_extra_says_how_to_install_it(monkeypatch):
-    monkeypatch.delitem(sys.modules, "hamwise.store.postgres", raising=False)
+    monkeypatch.delitem(sys.modules, "hamwise.store.databases.postgres", raising=False)
     monkeypatch.setitem(sys.modules, "psycopg", None)
     with pytest.raises(SettingsError, match=r"pip install '\.\[postgres\]'"):
         open_store("", "postgresql://127.0.0.1/mail")

@@ -2,7 +2,8 @@
 
 import pytest
 
-from hamwise.store import batches, changing, open_store
+from hamwise.store import changing, open_store
+from hamwise.store.ledger import batches
 from hamwise.values import SITE, Lesson
 
 QUERIES = {

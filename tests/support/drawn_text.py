@@ -11,7 +11,7 @@ from typing import NamedTuple
 from PIL import Image, ImageChops
 from playwright.sync_api import sync_playwright
 
-from hamwise.mail.page import read_page
+from hamwise.mail.html.page import read_page
 from hamwise.tokens.words import words
 
 WIDTH, HEIGHT, MAX_HEIGHT = 1280, 720, 12_000

@@ -8,7 +8,7 @@ import apsw
 
 from hamwise.settings import load_settings
 from hamwise.store import STORE_FILE
-from hamwise.store.schema import LEDGER
+from hamwise.store.ledger.schema import LEDGER
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 TABLES = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
@@ -26,7 +26,7 @@ def restore(version, home):
         shutil.copyfile(path, home / path.name)
         (home / path.name).chmod(0o600)
     if url := load_settings(home).store:
-        from hamwise.store.postgres import PostgreSQL
+        from hamwise.store.databases.postgres import PostgreSQL
 
         source, schema = home / STORE_FILE, LEDGER._replace(migrations=LEDGER.migrations[:version])
         with closing(PostgreSQL(url, schema)) as store, store.writing("") as sql:

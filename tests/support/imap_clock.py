@@ -5,7 +5,10 @@ from contextlib import ExitStack
 from types import SimpleNamespace
 from unittest.mock import patch
 
-from hamwise.imap import client, retries, server, watcher
+from hamwise.imap import watcher
+from hamwise.imap.connection import client as server
+from hamwise.imap.connection import extensions as client
+from hamwise.imap.steps import retries
 
 # Capabilities of the servers that cost the most and the least. None is all of Dovecot's own.
 SERVERS = {"IDLE and LIST-STATUS": None, "IDLE": "IDLE MOVE NAMESPACE", "Neither": "MOVE NAMESPACE"}

@@ -4,7 +4,8 @@ from contextlib import closing
 
 import hamwise
 from hamwise.settings import load_settings
-from hamwise.store import Model, access_keys, open_store, owners, senders
+from hamwise.store import Model, open_store
+from hamwise.store.ledger import access_keys, owners, senders
 
 PUT = "INSERT INTO histogram (model, spam, ham, tokens) VALUES (?, 0, 0, ?)"
 GET = "SELECT model, tokens FROM histogram ORDER BY model"

@@ -19,7 +19,7 @@ from hamwise.filter import deliver
 from hamwise.review import messages as review
 from hamwise.serve.counters import Counters
 from hamwise.serve.web import serve_http
-from hamwise.store import access_keys
+from hamwise.store.ledger import access_keys
 
 
 class Answer(NamedTuple):

@@ -7,8 +7,8 @@ Its secret is shown once: the store keeps only a digest.
 from hamwise.errors import InputError
 from hamwise.filter.core import Filter
 from hamwise.limits import DAY
-from hamwise.store import access_keys as stored
-from hamwise.store.access_keys import AccessKey
+from hamwise.store.ledger import access_keys as stored
+from hamwise.store.ledger.access_keys import AccessKey
 
 __all__ = ["AccessKey"]
 

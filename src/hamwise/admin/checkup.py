@@ -12,14 +12,16 @@ from typing import Literal, NamedTuple
 from hamwise.admin import server_names
 from hamwise.errors import OlderFormatError, StoreError
 from hamwise.filter.core import Filter
-from hamwise.filter.sender_lists import lists
 from hamwise.limits import DAY
 from hamwise.settings import SETTINGS_FILE, Settings
-from hamwise.store import STORE_FILE, Database, Model, Transaction, history, open_store, owners, senders
-from hamwise.store.audit import Recount
-from hamwise.store.sqlite import HAS_SAFE_WAL, SQLite
+from hamwise.store import STORE_FILE, Database, Model, Transaction, open_store
+from hamwise.store.databases.sqlite import HAS_SAFE_WAL, SQLite
+from hamwise.store.history import writing as history
+from hamwise.store.ledger import owners, senders
+from hamwise.store.ledger.audit import Recount
 from hamwise.system import WINDOWS, shell_quote
 from hamwise.values import SITE, Status
+from hamwise.verdict.sender_lists import lists
 
 Level = Literal["ok", "warning", "failure"]
 Command = Callable[[str, str], str]  # spells out the line to type, given a command's words and its user

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from hamwise.errors import InputError
 from hamwise.filter.core import Filter
-from hamwise.filter.sharing.reconcile import catch_up
-from hamwise.filter.sharing.rules import is_candidate
-from hamwise.store import Model, reports
-from hamwise.store.reports import Reporter
+from hamwise.learning.sharing.reconcile import catch_up
+from hamwise.learning.sharing.rules import is_candidate
+from hamwise.store import Model
+from hamwise.store.ledger import reports
+from hamwise.store.ledger.reports import Reporter
 from hamwise.values import SITE, Change
 
 

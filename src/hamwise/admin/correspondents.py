@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from hamwise.filter.core import Filter
-from hamwise.store import correspondents
+from hamwise.store.ledger import correspondents
 
 
 class Summary(NamedTuple):

@@ -5,12 +5,12 @@ from collections import defaultdict
 from contextlib import closing, suppress
 
 from hamwise.errors import StoreError
-from hamwise.filter.sender_lists.auth_results import usual_server
 from hamwise.settings import Settings
-from hamwise.store import history
-from hamwise.store.recent import Recent, Selection
-from hamwise.store.sqlite import SQLite
+from hamwise.store.databases.sqlite import SQLite
+from hamwise.store.history import writing as history
+from hamwise.store.history.recent import Recent, Selection
 from hamwise.values import SITE
+from hamwise.verdict.sender_lists.auth_results import usual_server
 
 _RECENT_MESSAGES = 200  # a judgement: enough to include each account's mail
 

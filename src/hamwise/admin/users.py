@@ -4,8 +4,8 @@ from hamwise.admin.contributions import bring_up_to_date
 from hamwise.errors import InputError
 from hamwise.filter.core import Filter
 from hamwise.filter.user_names import normalised
-from hamwise.store import owners
-from hamwise.store.owners import Owner
+from hamwise.store.ledger import owners
+from hamwise.store.ledger.owners import Owner
 from hamwise.values import SITE
 
 

@@ -34,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         except UsageError as error:
             # `--user $EMPTY filter` takes the command for the name, and the mail must still arrive.
             if args.command == "filter" or (args.command is None and "filter" in arguments):
-                from hamwise.cli.filter import pass_through
+                from hamwise.cli.judging.filter import pass_through
 
                 return pass_through(error)
             raise

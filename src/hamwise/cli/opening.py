@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from hamwise import mailboxes
 from hamwise.cli.output import inform, progress
-from hamwise.cli.sources import SkipTally, as_message, skipped_lines
+from hamwise.cli.teaching.sources import SkipTally, as_message, skipped_lines
 from hamwise.errors import InputError, UsageError
 from hamwise.filter import Filter
 from hamwise.mailboxes.texts import read_texts

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from hamwise.system import command_line
-from hamwise.values import printable
+from hamwise.wording import printable
 
 Item = TypeVar("Item")
 

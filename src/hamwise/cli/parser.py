@@ -22,52 +22,102 @@ class Command(NamedTuple):
 
 
 COMMANDS = (
-    Command("demo", "demo", "take a tour on made-up mail, in a scratch home", "demo"),
-    Command("train", "train", "learn from mailboxes or messages", "train --ham Inbox.mbox --spam Junk.mbox"),
-    Command("classify", "classify", "give a verdict on each message", "classify ~/Maildir/new"),
-    Command("explain", "explain", "show the arithmetic behind a verdict", "explain message.eml --top 25"),
-    Command("tokens", "classify", "show what is read from each message", "tokens message.eml"),
-    Command("filter", "filter", "stamp the message on standard input", "filter < message.eml > stamped.eml"),
+    Command("demo", "teaching.demo", "take a tour on made-up mail, in a scratch home", "demo"),
+    Command(
+        "train",
+        "teaching.train",
+        "learn from mailboxes or messages",
+        "train --ham Inbox.mbox --spam Junk.mbox",
+    ),
+    Command("classify", "judging.classify", "give a verdict on each message", "classify ~/Maildir/new"),
+    Command(
+        "explain", "judging.explain", "show the arithmetic behind a verdict", "explain message.eml --top 25"
+    ),
+    Command("tokens", "judging.classify", "show what is read from each message", "tokens message.eml"),
+    Command(
+        "filter",
+        "judging.filter",
+        "stamp the message on standard input",
+        "filter < message.eml > stamped.eml",
+    ),
     Command(
         "evaluate",
-        "evaluate",
+        "teaching.evaluate",
         "measure the filter on labelled mail",
         "evaluate ~/Maildir --report report.html",
     ),
-    Command("review", "review", "open the review page in your browser", "review"),
+    Command("review", "judging.review", "open the review page in your browser", "review"),
     Command(
-        "recent", "recent", "list recent mail, such as what was junked", "recent --verdict spam --since 24h"
+        "recent",
+        "judging.recent",
+        "list recent mail, such as what was junked",
+        "recent --verdict spam --since 24h",
     ),
-    Command("token", "token", "manage access to the review page and the API", "token create --user ann"),
-    Command("watch", "watch", "file spam in IMAP accounts, and learn from what you move", "watch --setup"),
-    Command("status", "status", "show what is known, and where", "status"),
-    Command("tune", "tune", "see and choose how boldly spam is junked", "tune cautious"),
     Command(
-        "suspects", "suspects", "list and settle lessons whose labels look wrong", "suspects --spam 3f9a1c07"
+        "token",
+        "administration.access_keys",
+        "manage access to the review page and the API",
+        "token create --user ann",
     ),
-    Command("log", "ledger", "list the batches of lessons", "log --limit 5"),
-    Command("undo", "ledger", "take back a batch", "undo 12"),
-    Command("forget", "ledger", "take messages out of the ledger", "forget private.eml"),
-    Command("rebuild", "ledger", "fit the weights anew from the ledger", "rebuild"),
+    Command(
+        "watch", "watch.command", "file spam in IMAP accounts, and learn from what you move", "watch --setup"
+    ),
+    Command("status", "teaching.status", "show what is known, and where", "status"),
+    Command("tune", "teaching.tune", "see and choose how boldly spam is junked", "tune cautious"),
+    Command(
+        "suspects",
+        "teaching.suspects",
+        "list and settle lessons whose labels look wrong",
+        "suspects --spam 3f9a1c07",
+    ),
+    Command("log", "teaching.ledger", "list the batches of lessons", "log --limit 5"),
+    Command("undo", "teaching.ledger", "take back a batch", "undo 12"),
+    Command("forget", "teaching.ledger", "take messages out of the ledger", "forget private.eml"),
+    Command("rebuild", "teaching.ledger", "fit the weights anew from the ledger", "rebuild"),
     Command(
         "allow",
-        "lists",
+        "administration.lists",
         "senders whose mail is ham, if your server vouches for them",
         "allow add ann@example.org",
     ),
-    Command("block", "lists", "senders whose mail is always spam", "block add offers.example"),
-    Command("correspondents", "correspondents", "show whom you have written to", "correspondents --user ann"),
+    Command("block", "administration.lists", "senders whose mail is always spam", "block add offers.example"),
     Command(
-        "users", "users", "list or remove users, and see what they share", "users remove ann@example.org"
+        "correspondents",
+        "administration.correspondents",
+        "show whom you have written to",
+        "correspondents --user ann",
     ),
-    Command("export", "backup", "write the lessons and lists to a file", "export backup.jsonl.gz"),
-    Command("import", "backup", "merge an export into the store", "import backup.jsonl.gz"),
-    Command("doctor", "doctor", "check the store, the settings and the listeners", "doctor --strict"),
-    Command("serve", "serve", "run the service: spamd, milter and HTTP", "serve --spamd ./spamd.sock"),
     Command(
-        "snippets", "snippets", "print the files that set up a server or a watcher", "snippets postfix.cf"
+        "users",
+        "administration.users",
+        "list or remove users, and see what they share",
+        "users remove ann@example.org",
     ),
-    Command("completion", "completion", "print a completion script for a shell", "completion bash"),
+    Command(
+        "export", "administration.backup", "write the lessons and lists to a file", "export backup.jsonl.gz"
+    ),
+    Command("import", "administration.backup", "merge an export into the store", "import backup.jsonl.gz"),
+    Command(
+        "doctor",
+        "administration.doctor",
+        "check the store, the settings and the listeners",
+        "doctor --strict",
+    ),
+    Command(
+        "serve",
+        "administration.serve",
+        "run the service: spamd, milter and HTTP",
+        "serve --spamd ./spamd.sock",
+    ),
+    Command(
+        "snippets",
+        "administration.snippets",
+        "print the files that set up a server or a watcher",
+        "snippets postfix.cf",
+    ),
+    Command(
+        "completion", "administration.completion", "print a completion script for a shell", "completion bash"
+    ),
 )
 
 

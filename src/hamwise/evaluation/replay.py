@@ -7,14 +7,14 @@ from contextlib import closing
 from typing import NamedTuple
 
 from hamwise.engines import cutoffs
-from hamwise.filter.judging import Judge
-from hamwise.filter.training.refitting import refit
-from hamwise.filter.training.teaching import Teaching, lesson_of
+from hamwise.learning.refitting import refit
+from hamwise.learning.teaching import Teaching, lesson_of
 from hamwise.settings import Settings
 from hamwise.store import STORE_FILE, changing
-from hamwise.store.schema import LEDGER
-from hamwise.store.sqlite import SQLite
+from hamwise.store.databases.sqlite import SQLite
+from hamwise.store.ledger.schema import LEDGER
 from hamwise.values import SITE, Label, Reading, Verdict
+from hamwise.verdict.judge import Judge
 
 
 class Replayed(NamedTuple):

@@ -7,7 +7,7 @@ from hamwise.errors import missing_extra
 from hamwise.evaluation import wording
 from hamwise.evaluation.results import Result
 from hamwise.settings import Settings
-from hamwise.values import printable
+from hamwise.wording import printable
 
 try:
     import jinja2

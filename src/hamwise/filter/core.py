@@ -13,20 +13,20 @@ from typing import TYPE_CHECKING, Self, TypeVar
 from hamwise.engines.calibration import MIN_LESSONS
 from hamwise.engines.chain import probability
 from hamwise.errors import InputError, StoreError
-from hamwise.filter import own_digest
-from hamwise.filter.correspondents.exemption import exempt_correspondent
-from hamwise.filter.judging import Judge
 from hamwise.filter.reading import Message, read
-from hamwise.filter.training.refit_policy import Refits
 from hamwise.filter.user_names import Names
+from hamwise.learning.refit_policy import Refits
 from hamwise.settings import Settings, find_home, load_settings
 from hamwise.store import Database, Model, Transaction, changing, open_store
-from hamwise.store.history import History
+from hamwise.store.history.writing import History
 from hamwise.text import Text
 from hamwise.values import ORIGINS, SITE, Batch, Change, Explanation, Label, Origin, Rank, Status, Verdict
+from hamwise.verdict import own_digest
+from hamwise.verdict.correspondents.exemption import exempt_correspondent
+from hamwise.verdict.judge import Judge
 
 if TYPE_CHECKING:
-    from hamwise.filter.training.teaching import Teaching
+    from hamwise.learning.teaching import Teaching
 
 Item = TypeVar("Item")
 
@@ -164,7 +164,7 @@ class Filter:
             note: What the log shows for the batch.
             origin: The front end that is teaching. Programs leave this as it is.
         """
-        from hamwise.filter.training.teaching import lesson_of
+        from hamwise.learning.teaching import lesson_of
 
         teaching = self._teaching(origin, note)
         digests: list[str] = []
@@ -203,7 +203,7 @@ class Filter:
         Args:
             batch: Its number, from `Change.batch` or the log.
         """
-        from hamwise.filter.training import undoing
+        from hamwise.learning import undoing
 
         return self._refitted(undoing.undo(self.store, self.model, batch))
 
@@ -213,7 +213,7 @@ class Filter:
         Args:
             batch: The number that was given to `undo`.
         """
-        from hamwise.filter.training import undoing
+        from hamwise.learning import undoing
 
         return self._refitted(undoing.redo(self.store, self.model, batch))
 
@@ -224,13 +224,13 @@ class Filter:
             batches: Their numbers, in any order.
             redo: Take back their undo instead.
         """
-        from hamwise.filter.training import undoing
+        from hamwise.learning import undoing
 
         return self._refitted(undoing.reverse_all(self.store, self.model, list(batches), again=redo))
 
     def rebuild(self) -> None:
         """Repair the counts, and fit the weights anew so that they do not depend on the order of teaching."""
-        from hamwise.store import audit
+        from hamwise.store.ledger import audit
 
         audit.repair(self.store, self.model)
         with changing(self.store, self.model) as model:
@@ -245,7 +245,7 @@ class Filter:
             ids: Each message's `Verdict.id`.
             rank: Leave out the lessons of a lower rank than this.
         """
-        from hamwise.filter.training.teaching import checked_rank
+        from hamwise.learning.teaching import checked_rank
 
         wanted = list(_several(ids))
         with self.store.reading() as transaction:
@@ -258,7 +258,7 @@ class Filter:
             limit: How many at most.
             before: Only those with a lower number, to get the next page.
         """
-        from hamwise.store import batches
+        from hamwise.store.ledger import batches
 
         up_to = _LARGEST if before is None else min(max(before - 1, 0), _LARGEST)
         with self.store.reading() as transaction:
@@ -293,7 +293,7 @@ class Filter:
         return Judge(site, personal, self.settings, engine, lists_of=self.user)
 
     def _teaching(self, origin: Origin, note: str) -> "Teaching":
-        from hamwise.filter.training.teaching import Teaching
+        from hamwise.learning.teaching import Teaching
 
         if origin not in ORIGINS:
             raise InputError(f"The origin is one of {', '.join(ORIGINS)}, not {origin!r:.40}.")
@@ -307,7 +307,7 @@ class Filter:
     def _share(self) -> None:
         """Let the site's shared lessons follow a change. If that fails, the next change makes up for it."""
         if self.model != SITE or self.settings.users.share_reports:
-            from hamwise.filter.sharing.reconcile import reconcile
+            from hamwise.learning.sharing.reconcile import reconcile
 
             with suppress(StoreError):
                 if reconcile(self.store, self.settings, self.model):

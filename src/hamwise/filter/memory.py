@@ -8,8 +8,8 @@ from hamwise.errors import SettingsError
 from hamwise.filter.core import Filter
 from hamwise.settings import settings_from
 from hamwise.store import Database
-from hamwise.store.memory import MemorySQLite
-from hamwise.store.schema import LEDGER
+from hamwise.store.databases.memory import MemorySQLite
+from hamwise.store.ledger.schema import LEDGER
 
 
 class MemoryFilter(Filter):

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from hamwise.engines.chain import ABSENT, probability
 from hamwise.engines.tuned import BALANCE, GOOD_WORDS_LIMIT
 from hamwise.formatting.token_kinds import Topic, describe
-from hamwise.values import Clue, Explanation, counted
+from hamwise.values import Clue, Explanation
+from hamwise.wording import counted
 
 EVERY_CLUE = 10**6  # a `top` for `Filter.explain` that no message reaches
 

@@ -1,7 +1,7 @@
 """Forecasts of the levels in words and as JSON, the same for the terminal and the pages."""
 
 from hamwise.engines.forecast import Share
-from hamwise.filter.levels import Forecast, Outlook
+from hamwise.verdict.levels import Forecast, Outlook
 
 _RAREST = 10_000  # a loss is never promised to be rarer than one in so many
 

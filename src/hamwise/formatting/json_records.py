@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from hamwise.values import Explanation, Status, Verdict
 
 if TYPE_CHECKING:
-    from hamwise.filter.levels import Outlook
+    from hamwise.verdict.levels import Outlook
 
 Record = dict[str, object]
 

@@ -7,8 +7,8 @@ from contextlib import closing
 from hamwise.errors import HamwiseError
 from hamwise.filter import Filter
 from hamwise.settings.accounts import Account
-from hamwise.store.watch import Progress, WatchState
-from hamwise.values import local_time
+from hamwise.store.watcher.state import Progress, WatchState
+from hamwise.wording import local_time
 
 
 def account_health(spam_filter: Filter) -> list[tuple[str, bool, str]]:
@@ -27,9 +27,9 @@ def account_health(spam_filter: Filter) -> list[tuple[str, bool, str]]:
 def _reach(account: Account, home: str) -> str:
     """Log in, and say where spam goes."""
     # Imported here, so that `doctor` works without the extra.
-    from hamwise.imap.folders import find_folders
-    from hamwise.imap.login import connect
-    from hamwise.imap.server import JUNK, Server
+    from hamwise.imap.connection.client import JUNK, Server
+    from hamwise.imap.connection.login import connect
+    from hamwise.imap.tracking.folders import find_folders
 
     with closing(Server(connect(account, home), threading.Event())) as server:
         junk = find_folders(server, account).junk

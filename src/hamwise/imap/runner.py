@@ -8,17 +8,17 @@ from contextlib import closing, contextmanager, suppress
 
 from hamwise.errors import HamwiseError, SettingsError, StoreError, cause_of, missing_extra
 from hamwise.filter import Filter
-from hamwise.imap.digests import digest
+from hamwise.imap.connection.client import Server
+from hamwise.imap.connection.failures import Busy, Stopped
+from hamwise.imap.connection.login import connect
 from hamwise.imap.events import Event
-from hamwise.imap.failures import Busy, Stopped
-from hamwise.imap.folders import find_folders
-from hamwise.imap.login import connect
-from hamwise.imap.retries import Retries
-from hamwise.imap.server import Server
 from hamwise.imap.session import Job, Options, Session
+from hamwise.imap.steps.retries import Retries
+from hamwise.imap.tracking.fingerprints import digest
+from hamwise.imap.tracking.folders import find_folders
 from hamwise.imap.watcher import Watcher
 from hamwise.settings.accounts import Account
-from hamwise.store.watch import WatchState
+from hamwise.store.watcher.state import WatchState
 
 try:
     from filelock import FileLock, Timeout

@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
 from hamwise.filter import Filter
+from hamwise.imap.connection.client import Server
 from hamwise.imap.events import Event, Kind
-from hamwise.imap.folders import Folders
-from hamwise.imap.retries import Retries, Task
-from hamwise.imap.server import Server
+from hamwise.imap.steps.retries import Retries, Task
+from hamwise.imap.tracking.folders import Folders
 from hamwise.settings.accounts import Account
-from hamwise.store.watch import WatchState
-from hamwise.values import Label, Rank, Reading, Verdict, counted
+from hamwise.store.watcher.state import WatchState
+from hamwise.values import Label, Rank, Reading, Verdict
+from hamwise.wording import counted
 
 Job = Literal["sweep", "undo_sweep"]
 

@@ -8,20 +8,20 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
-from hamwise.imap.arrivals import judge_again
-from hamwise.imap.assumed_lessons import learn_assumed
-from hamwise.imap.corrections import take_requests
-from hamwise.imap.failures import Refused, is_closed_folder
-from hamwise.imap.first_run import first_run
-from hamwise.imap.folder_scan import Scan, trim
-from hamwise.imap.folders import INBOX, create_missing, find_folders
-from hamwise.imap.moves import make_moves
-from hamwise.imap.new_copies import end_waiting, handle_some
-from hamwise.imap.retries import folder_task
-from hamwise.imap.sent_mail import read_sent_mail
-from hamwise.imap.server import FolderStatus
+from hamwise.imap.connection.client import FolderStatus
+from hamwise.imap.connection.failures import Refused, is_closed_folder
 from hamwise.imap.session import Session
-from hamwise.imap.sweep import sweep, undo_sweep
+from hamwise.imap.steps.arrivals import judge_again
+from hamwise.imap.steps.assumed_lessons import learn_assumed
+from hamwise.imap.steps.corrections import take_requests
+from hamwise.imap.steps.first_run import first_run
+from hamwise.imap.steps.moves import make_moves
+from hamwise.imap.steps.new_copies import end_waiting, handle_some
+from hamwise.imap.steps.retries import folder_task
+from hamwise.imap.steps.sent_mail import read_sent_mail
+from hamwise.imap.steps.sweep import sweep, undo_sweep
+from hamwise.imap.tracking.folder_scan import Scan, trim
+from hamwise.imap.tracking.folders import INBOX, create_missing, find_folders
 from hamwise.values import Label
 
 Result = TypeVar("Result")

@@ -1,4 +1,4 @@
-"""Read the seal by which hamwise knows its own digest. `filter/own_digest.py` makes and checks it."""
+"""Read the seal by which hamwise knows its own digest. `verdict/own_digest.py` makes and checks it."""
 
 import hashlib
 

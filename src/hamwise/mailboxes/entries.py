@@ -4,7 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from hamwise import limits
-from hamwise.values import printable
+from hamwise.wording import printable
 
 
 class Entry(NamedTuple):

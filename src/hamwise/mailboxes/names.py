@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from hamwise.errors import InputError
 from hamwise.mailboxes import vocabulary
-from hamwise.values import printable
+from hamwise.wording import printable
 
 # A role is what a name says about the mail under it:
 #   aside     it is never learned: Trash, Drafts, Sent, Notes

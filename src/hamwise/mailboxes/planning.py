@@ -10,7 +10,8 @@ from hamwise.mailboxes.labelling import Labeller, Placed, Source
 from hamwise.mailboxes.names import FolderNames, Roles, decoded
 from hamwise.mailboxes.reading import no_messages
 from hamwise.mailboxes.tree import roots
-from hamwise.values import Label, Rank, printable
+from hamwise.values import Label, Rank
+from hamwise.wording import printable
 
 _MAX_ROWS = 60  # of a plan, which is about a screen; beyond it the smallest folders are added up
 _MAX_NAMES_SHOWN = 12  # in a one-line error

@@ -11,7 +11,7 @@ from hamwise.errors import InputError
 from hamwise.mailboxes import dbox, file_types, proton
 from hamwise.mailboxes.entries import Skipped, unreadable
 from hamwise.mailboxes.storage import DISK, Storage
-from hamwise.values import printable
+from hamwise.wording import printable
 
 # Files in which mail programs and servers keep their own state.
 _BOOKKEEPING = re.compile(

@@ -9,11 +9,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from hamwise.filter import Filter, read
-from hamwise.store import Model, Transaction, activity
-from hamwise.store import history_upkeep as upkeep
-from hamwise.store.history import GROUP, History
-from hamwise.store.history_upkeep import Copy, Progress
-from hamwise.values import SITE, Label, in_slices
+from hamwise.slices import in_slices
+from hamwise.store import Model, Transaction
+from hamwise.store.history import upkeep
+from hamwise.store.history.upkeep import Copy, Progress
+from hamwise.store.history.writing import GROUP, History
+from hamwise.store.ledger import activity
+from hamwise.values import SITE, Label
 
 _LOOKED_UP = 2000  # ids in one query
 _NAMED = 10 * GROUP  # messages from format 1 that get their sender's name in one call; a judgement

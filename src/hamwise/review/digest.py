@@ -6,10 +6,11 @@ from email.policy import default
 from email.utils import formatdate, make_msgid
 
 from hamwise.errors import InputError
-from hamwise.filter import Filter, own_digest
+from hamwise.filter import Filter
 from hamwise.mail.addresses import address_of
 from hamwise.mail.mime import parse
 from hamwise.mail.seal import SEAL_FIELD, fingerprint
+from hamwise.verdict import own_digest
 
 _NAME = "hamwise"
 

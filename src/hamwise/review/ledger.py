@@ -5,9 +5,10 @@ from typing import NamedTuple
 from hamwise.errors import InputError
 from hamwise.filter import Filter
 from hamwise.review.messages import file_as, recent
-from hamwise.store import Model, activity
-from hamwise.store.activity import Run
-from hamwise.store.recent import Entry
+from hamwise.store import Model
+from hamwise.store.history.recent import Entry
+from hamwise.store.ledger import activity
+from hamwise.store.ledger.activity import Run
 from hamwise.values import SITE, Change, Label
 
 MAX_NAMED = 50  # messages of one run that are looked up in the history

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from hamwise.filter import Filter
 from hamwise.review.catch_up import catch_up
-from hamwise.store import Model, activity
-from hamwise.store.recent import Entry, Recent, Selection
-from hamwise.store.watch import WatchState
+from hamwise.store import Model
+from hamwise.store.history.recent import Entry, Recent, Selection
+from hamwise.store.ledger import activity
+from hamwise.store.watcher.state import WatchState
 from hamwise.values import Change, Label, Reading, Verdict
 
 __all__ = ["Entry", "Reviewed", "Selection"]

@@ -7,10 +7,10 @@ from contextlib import suppress
 
 from hamwise.errors import InputError, cause_of
 from hamwise.filter import Filter
-from hamwise.filter.correspondents.recording import learn_answered, record_letters
 from hamwise.limits import MAX_HEADER_BYTES
 from hamwise.mail.outgoing import MAX_RECIPIENTS, read_letter
 from hamwise.values import SITE
+from hamwise.verdict.correspondents.recording import learn_answered, record_letters
 
 # The mail waits this many seconds for its record, so that an instant answer finds it. A judgement.
 _RECORD_TIMEOUT = 1.0

@@ -10,7 +10,6 @@ from tempfile import TemporaryDirectory
 
 from hamwise.errors import SettingsError
 from hamwise.filter import Filter, read
-from hamwise.filter.history import remembering_in_background
 from hamwise.serve.addresses import listening, split
 from hamwise.serve.counters import FRONT_ENDS, FrontEnd
 from hamwise.serve.foreground import serve_until_stopped
@@ -20,6 +19,7 @@ from hamwise.serve.worker import work
 from hamwise.settings import Settings, find_home, load_settings
 from hamwise.settings.service import MAX_WORKERS
 from hamwise.system import WINDOWS, usable_cores
+from hamwise.verdict.history import remembering_in_background
 
 DEFAULT_SPAMD = "127.0.0.1:783"  # where spamc and Exim look unless they are told otherwise
 

@@ -21,7 +21,7 @@ from hamwise.serve.connections import CHUNK_BYTES, Connection
 from hamwise.serve.dispatcher import Dispatcher
 from hamwise.serve.spamd_wire import Refusal, Request
 from hamwise.serve.spool import SMALL_BYTES, Spool
-from hamwise.values import printable
+from hamwise.wording import printable
 
 _DRAIN_SECONDS = 2.0  # how long a refused client may take to finish sending
 

@@ -4,7 +4,8 @@ import re
 from typing import NamedTuple
 
 from hamwise.limits import KIB, MAX_MESSAGE_BYTES, MIB
-from hamwise.values import LABELS, Label, Verdict, printable
+from hamwise.values import LABELS, Label, Verdict
+from hamwise.wording import printable
 
 MAX_HEAD_BYTES = 8 * KIB  # the lines before a request's message; spamc sends about 100 bytes
 THRESHOLD = 5.0  # the score from which spamd's clients expect spam

@@ -9,7 +9,6 @@ from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 
 from hamwise.filter import Filter
-from hamwise.filter.history import remembering_in_background
 from hamwise.serve import milter, spamd
 from hamwise.serve.connections import Connection, Listener
 from hamwise.serve.counters import Counters, FrontEnd
@@ -17,6 +16,7 @@ from hamwise.serve.dispatcher import Dispatcher
 from hamwise.serve.supervisor import GRACE_SECONDS, STOP_SIGNALS
 from hamwise.serve.web import serve_http
 from hamwise.settings import Settings
+from hamwise.verdict.history import remembering_in_background
 
 Sockets = Mapping[FrontEnd, list[socket.socket]]
 

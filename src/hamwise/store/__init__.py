@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from hamwise.errors import missing_extra
-from hamwise.store.database import Database, Transaction
-from hamwise.store.model import Model
-from hamwise.store.schema import LEDGER
+from hamwise.store.databases.interface import Database, Transaction
+from hamwise.store.ledger.model import Model
+from hamwise.store.ledger.schema import LEDGER
 
 __all__ = ["STORE_FILE", "Database", "Model", "Transaction", "changing", "is_locked", "open_store"]
 
@@ -21,11 +21,11 @@ def open_store(home: str, url: str = "", *, read_only: bool = False) -> Database
     """
     if url:
         try:
-            from hamwise.store.postgres import PostgreSQL
+            from hamwise.store.databases.postgres import PostgreSQL
         except ImportError as error:
             raise missing_extra("A PostgreSQL store", "postgres") from error
         return PostgreSQL(url, LEDGER, read_only=read_only)
-    from hamwise.store.sqlite import SQLite
+    from hamwise.store.databases.sqlite import SQLite
 
     return SQLite(os.path.join(home, STORE_FILE), LEDGER, read_only=read_only)
 

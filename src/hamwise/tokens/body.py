@@ -10,7 +10,7 @@ from hamwise.tokens.links import IN_TEXT, image_token, link_tokens, split_links
 from hamwise.tokens.words import marks, power_of_two_below, words
 
 if TYPE_CHECKING:
-    from hamwise.mail.page import Page
+    from hamwise.mail.html.page import Page
 
 _PAGE_TYPES = ("text/html", "image/svg+xml")
 # All of these are judgements.
@@ -35,7 +35,7 @@ def shown_text(parts: list[Part]) -> "tuple[str, list[Page]]":
     # Attached text comes last, so that a long one cannot crowd out the message's own words.
     for part in sorted(parts, key=lambda part: bool(part.filename)):
         if part.shown and part.text and part.type in _PAGE_TYPES:
-            from hamwise.mail.page import read_page  # plain mail is spared this import
+            from hamwise.mail.html.page import read_page  # plain mail is spared this import
 
             pages.append(read_page(part.text, budget))
             texts.append(pages[-1].text)

@@ -15,7 +15,7 @@ from hamwise.mail.domains import site_of
 from hamwise.tokens.words import power_of_two_below
 
 if TYPE_CHECKING:
-    from hamwise.mail.page import Page
+    from hamwise.mail.html.page import Page
 
 _OLD_ENDINGS = frozenset(("com", "org", "net", "edu", "gov", "mil", "int"))
 _NAME_RELATIONS = ("from:name-in-domain", "from:name-in-user", "from:name-unrelated")

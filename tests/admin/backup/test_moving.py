@@ -15,16 +15,16 @@ from hamwise.admin import users
 from hamwise.admin.backup.exporting import export, replacing
 from hamwise.admin.backup.importing import Imported, import_
 from hamwise.errors import InputError
-from hamwise.filter.correspondents.recording import record_sent
-from hamwise.filter.levels import outlook, set_level
-from hamwise.filter.sender_lists import lists
-from hamwise.store import access_keys
+from hamwise.store.ledger import access_keys
+from hamwise.verdict.correspondents.recording import record_sent
+from hamwise.verdict.levels import outlook, set_level
+from hamwise.verdict.sender_lists import lists
 
 # Small groups, and death in the middle of the n-th write, with its transaction open.
 KILLED = """
 import os, sys
 from hamwise.cli import main
-from hamwise.filter.training import teaching
+from hamwise.learning import teaching
 from hamwise.store import Model
 teaching.GROUP_LESSONS, save, left = 30, Model.save, int(sys.argv[1])
 def dying(model):

@@ -7,8 +7,9 @@ from support.programs import eventually
 from hamwise.cli.bogofilter import main
 from hamwise.errors import StoreError
 from hamwise.filter import Filter, read
-from hamwise.filter.training import refit_process, refitting
-from hamwise.store import Model, refit_claim
+from hamwise.learning import refit_process, refitting
+from hamwise.store import Model
+from hamwise.store.ledger import refit_claim
 
 SPAM, HAM = mail.clear_spam(), mail.clear_ham()
 

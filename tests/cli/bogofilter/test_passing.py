@@ -67,7 +67,7 @@ def test_a_broken_home_is_exit_3_and_the_message_passes(bogofilter, home, name, 
 
 
 @pytest.mark.parametrize("fault", [MemoryError, KeyboardInterrupt, ZeroDivisionError])
-@pytest.mark.parametrize("step", ["filter.delivery.read", "cli.bogofilter.stamp"])
+@pytest.mark.parametrize("step", ["verdict.delivery.read", "cli.bogofilter.stamp"])
 def test_an_unforeseen_fault_passes_the_message(bogofilter, home, monkeypatch, capfdbinary, step, fault):
     def fail(*arguments, **options):
         raise fault
@@ -120,5 +120,5 @@ def test_it_imports_no_more_than_hamwise_filter(bogofilter, home):
     extra = ours - modules(mail.run(home, "filter", input=SPAM, env=environment))
     assert "hamwise.cli.bogofilter" in extra
     assert [
-        name for name in extra if not name.startswith(("hamwise.cli.bogofilter", "hamwise.cli.filter"))
+        name for name in extra if not name.startswith(("hamwise.cli.bogofilter", "hamwise.cli.judging"))
     ] == []

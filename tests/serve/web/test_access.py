@@ -6,8 +6,8 @@ from support.web import remembered, running
 
 from hamwise.admin import access_keys
 from hamwise.filter import read
-from hamwise.filter.sender_lists import lists
 from hamwise.serve.web.app import ROUTES
+from hamwise.verdict.sender_lists import lists
 
 ANN, BOB = "ann@example.org", "bob@example.org"
 PRIVATE = mail.message("quillfeather " * 3, "Quillfeather", "quillfeather@example.net")

@@ -11,7 +11,7 @@ from support.programs import eventually, free_port
 from support.web import Client, remembered, running
 
 from hamwise.filter import read
-from hamwise.store import access_keys
+from hamwise.store.ledger import access_keys
 
 SPAM, HAM = mail.clear_spam(), mail.clear_ham()
 

@@ -4,8 +4,9 @@ import pytest
 from support import mail
 from support.web import running
 
-from hamwise.filter import levels, suspects
 from hamwise.formatting import forecasts
+from hamwise.learning import suspects
+from hamwise.verdict import levels
 
 
 def test_overview_shows_what_tune_forecasts_and_a_user_chooses_a_level(site):

@@ -7,7 +7,7 @@ import pytest
 from support import mail
 
 from hamwise.filter import read
-from hamwise.filter.sender_lists import lists
+from hamwise.verdict.sender_lists import lists
 
 SPAM, HAM = mail.clear_spam(), mail.clear_ham()
 

@@ -9,11 +9,11 @@ from support import imap_account, imap_server, mail
 from support.web import remembered, running
 
 from hamwise.filter import deliver, read
-from hamwise.filter.sender_lists import lists
 from hamwise.review import overview
 from hamwise.serve.web import why
 from hamwise.serve.web.rendering import PAGE
 from hamwise.values import ENGINES
+from hamwise.verdict.sender_lists import lists
 
 SPAM, HAM = mail.clear_spam(), mail.clear_ham()
 DOUBTFUL = mail.message("Click to confirm your bank account. Thanks.", "Your account", "a@example.com")

@@ -1,6 +1,6 @@
 """The Senders page."""
 
-from hamwise.filter.sender_lists import lists
+from hamwise.verdict.sender_lists import lists
 
 
 def change(person, kind, **form):

@@ -11,7 +11,8 @@ from hamwise.admin.backup import lines
 from hamwise.admin.backup.records import Barred, ChosenLevel, Record, Taught
 from hamwise.errors import InputError
 from hamwise.filter.core import Filter
-from hamwise.store import Model, Transaction, access_keys, correspondents, owners, reports, senders
+from hamwise.store import Model, Transaction
+from hamwise.store.ledger import access_keys, correspondents, owners, reports, senders
 from hamwise.values import SITE, Listed
 
 

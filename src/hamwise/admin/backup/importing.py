@@ -10,13 +10,14 @@ from hamwise.admin.backup.records import Barred, ChosenLevel, Record, Taught, us
 from hamwise.admin.contributions import bring_up_to_date
 from hamwise.errors import InputError
 from hamwise.filter.core import Filter
-from hamwise.filter.sender_lists import lists
-from hamwise.filter.training.teaching import GROUP_LESSONS, Teaching, create_model
-from hamwise.store import access_keys, changing, correspondents, owners, reports, senders
-from hamwise.store.access_keys import AccessKey
-from hamwise.store.correspondents import Correspondent
-from hamwise.store.reports import Report, Reporter
+from hamwise.learning.teaching import GROUP_LESSONS, Teaching, create_model
+from hamwise.store import changing
+from hamwise.store.ledger import access_keys, correspondents, owners, reports, senders
+from hamwise.store.ledger.access_keys import AccessKey
+from hamwise.store.ledger.correspondents import Correspondent
+from hamwise.store.ledger.reports import Report, Reporter
 from hamwise.values import SITE, Listed
+from hamwise.verdict.sender_lists import lists
 
 
 class Imported(NamedTuple):

@@ -8,9 +8,9 @@ from hamwise.errors import InputError
 from hamwise.mail.addresses import address_of, folded
 from hamwise.mail.domains import domain_of
 from hamwise.settings.rules import Rule
-from hamwise.store.access_keys import AccessKey
-from hamwise.store.correspondents import Correspondent
-from hamwise.store.reports import DOUBTS, STATES, Report
+from hamwise.store.ledger.access_keys import AccessKey
+from hamwise.store.ledger.correspondents import Correspondent
+from hamwise.store.ledger.reports import DOUBTS, STATES, Report
 from hamwise.values import LABELS, LEVELS, LIST_KINDS, RANKS, Lesson, Listed, every_token
 
 # These belong to the format, so they do not change with the tokenizer's own limits, which are lower.

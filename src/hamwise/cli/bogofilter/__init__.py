@@ -8,13 +8,14 @@ from hamwise import __version__
 from hamwise.cli import collect_garbage_rarely, discard_unwritable
 from hamwise.cli.bogofilter import answers, flags, inputs
 from hamwise.cli.bogofilter.flags import Request
-from hamwise.cli.filter import blocking
+from hamwise.cli.judging.filter import blocking
 from hamwise.cli.output import complain, inform
 from hamwise.errors import InputError, UsageError
 from hamwise.filter import Filter, cause_of, deliver, failure, read
 from hamwise.mail.stamp import stamp
 from hamwise.settings import find_home, load_settings
-from hamwise.values import Origin, Verdict, counted
+from hamwise.values import Origin, Verdict
+from hamwise.wording import counted
 
 _NAME: Origin = "bogofilter"  # in the log of batches and the history
 

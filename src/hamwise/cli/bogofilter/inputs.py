@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from hamwise.cli.bogofilter.flags import Request
-from hamwise.cli.filter import blocking
+from hamwise.cli.judging.filter import blocking
 from hamwise.errors import InputError, UsageError
 from hamwise.limits import KIB, MAX_MESSAGE_BYTES
 

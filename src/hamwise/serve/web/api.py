@@ -8,13 +8,14 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from hamwise.errors import InputError
-from hamwise.filter import Filter, deliver, levels, read
+from hamwise.filter import Filter, deliver, read
 from hamwise.formatting.json_records import explanation_record, status_record, verdict_record
 from hamwise.serve.counters import FrontEnd
 from hamwise.serve.web.inputs import Values, choice, filter_of, message_body, number, query, taking
 from hamwise.serve.web.openapi import DEFAULT_TOP, DESCRIPTION
 from hamwise.text import Text
 from hamwise.values import ENGINES, LABELS, Reading
+from hamwise.verdict import levels
 
 _SOURCE: FrontEnd = "http"
 

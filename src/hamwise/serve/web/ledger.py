@@ -7,12 +7,12 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from hamwise.filter import levels
 from hamwise.review import ledger
 from hamwise.serve.web import notices
 from hamwise.serve.web.inputs import filter_of, form_body, number, real, taking, values
 from hamwise.serve.web.navigation import back, here, link, page_query
 from hamwise.serve.web.rendering import PAGE, render
+from hamwise.verdict import levels
 
 
 def _ledger(request: Request) -> Response:

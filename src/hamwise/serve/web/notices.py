@@ -10,8 +10,8 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from hamwise.filter import Filter
-from hamwise.filter.suspects import Suspect
 from hamwise.formatting.senders import short_addresses, shortened, subject_line
+from hamwise.learning.suspects import Suspect
 from hamwise.review.ledger import Reversal
 from hamwise.review.messages import Entry, Reviewed
 from hamwise.serve.web.inputs import cookie_name, filter_of

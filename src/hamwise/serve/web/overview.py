@@ -6,7 +6,6 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from hamwise.filter import levels
 from hamwise.formatting import forecasts
 from hamwise.review import overview
 from hamwise.serve.web import notices
@@ -14,6 +13,7 @@ from hamwise.serve.web.inputs import choice, filter_of, form_body, taking, value
 from hamwise.serve.web.navigation import link
 from hamwise.serve.web.rendering import render
 from hamwise.values import LEVELS
+from hamwise.verdict import levels
 
 _CLUES = 12  # for each class
 _LEAST_LOST, _MOST_LOST = 1e-4, 0.1  # the ends of the bar for good mail, as levels.html states them

@@ -23,7 +23,7 @@ from hamwise.review import messages
 from hamwise.serve.web import navigation, notices
 from hamwise.settings import find_home
 from hamwise.system import command_line
-from hamwise.values import printable
+from hamwise.wording import printable
 
 PAGE = 25  # rows of a list
 

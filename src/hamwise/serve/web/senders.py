@@ -7,12 +7,12 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from hamwise.errors import InputError
-from hamwise.filter.sender_lists import lists
 from hamwise.serve.web import notices
 from hamwise.serve.web.inputs import choice, filter_of, form_body, number, taking, values
 from hamwise.serve.web.navigation import back, link, page_query
 from hamwise.serve.web.rendering import render
 from hamwise.values import LIST_KINDS, Listed
+from hamwise.verdict.sender_lists import lists
 
 _LISTED = 50  # entries of each list on a page
 _NAMED = 3  # entries that a notice names

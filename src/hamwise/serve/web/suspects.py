@@ -5,7 +5,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from hamwise.errors import InputError
-from hamwise.filter import suspects
+from hamwise.learning import suspects
 from hamwise.review import messages
 from hamwise.serve.web import notices
 from hamwise.serve.web.inputs import filter_of, form_body, number, taking, values

@@ -1,0 +1,1 @@
+"""The commands that look after a home: backups, users, sender lists, access keys and the service."""

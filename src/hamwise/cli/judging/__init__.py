@@ -1,0 +1,1 @@
+"""The commands that give verdicts, explain them and list them."""

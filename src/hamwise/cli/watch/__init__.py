@@ -1,0 +1,1 @@
+"""`hamwise watch`: set up an IMAP account, and run the watcher."""

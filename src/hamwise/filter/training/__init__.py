@@ -1,1 +1,0 @@
-"""Teaching: lessons go into the ledger, and the weights are fitted to them."""

@@ -1,0 +1,1 @@
+"""The steps of the watcher's round: judging, moving and learning."""

@@ -1,0 +1,1 @@
+"""Learning: lessons go into the ledger, and the weights are fitted to them."""

@@ -1,0 +1,22 @@
+"""The process that refits a model after the command that changed it has returned: `-m THIS HOME NAME`."""
+
+import sys
+from contextlib import closing
+
+from hamwise.learning.outdated_layers import require_refits
+from hamwise.learning.refitting import refit
+from hamwise.settings import load_settings
+from hamwise.store import open_store
+
+
+def main(home: str, name: str) -> None:
+    """Refit until the weights are up to date, so that one process does the work for any number of calls."""
+    with closing(open_store(home, load_settings(home).store)) as store:
+        while refit(store, name, lambda: None):
+            pass
+        for layer in require_refits(store):
+            refit(store, layer, lambda: None)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,51 @@
+"""List the lessons whose labels look wrong, and let a person settle them."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from hamwise.errors import InputError
+from hamwise.filter.core import Filter
+from hamwise.store import Model
+from hamwise.store.ledger import suspects
+from hamwise.tokens import sender_and_subject
+from hamwise.values import Change, Label, Rank, Reading
+
+
+class Suspect(NamedTuple):
+    """A lesson that the rest of the ledger contradicts. The ledger has only its tokens to describe it by."""
+
+    id: str
+    label: Label
+    rank: Rank
+    counts: bool  # a stated lesson does; any other has no part in the weights until it is settled
+    sender: str
+    subject: str  # its words, in lower case
+
+
+def listed(spam_filter: Filter) -> list[Suspect]:
+    """Return the suspects of this user's ledger: first the ham, and in each class the worst first."""
+    with spam_filter.store.reading() as transaction:
+        model = Model(transaction, spam_filter.model)
+        rows = [(row, model.lessons.get(row.id)) for row in suspects.listed(transaction, model.id)]
+    ranked = sorted(
+        (lesson.label, row.score if lesson.label == "spam" else -row.score, row, lesson)
+        for row, lesson in rows
+        if lesson
+    )
+    return [
+        Suspect(row.id, lesson.label, lesson.rank, not row.set_aside, *sender_and_subject(lesson.groups))
+        for _, _, row, lesson in ranked
+    ]
+
+
+def settle(spam_filter: Filter, labels: Mapping[str, Label]) -> Change:
+    """State the true labels of some lessons, by id, as one batch. They then count, and stay settled."""
+    with spam_filter.store.reading() as transaction:
+        lessons = Model(transaction, spam_filter.model).lessons
+        found = {id: lessons.get(id) for id in labels}
+    messages = []
+    for id, lesson in found.items():
+        if not lesson:
+            raise InputError(f"No lesson has the id {id[:40]!r}. `hamwise suspects` lists the suspects.")
+        messages.append((Reading(id, lesson.groups, tokenizer_version=lesson.tokenizer_version), labels[id]))
+    return spam_filter.learn_all(messages, note="settled suspects", origin="suspects")

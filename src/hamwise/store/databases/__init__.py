@@ -1,0 +1,1 @@
+"""The three places that can hold tables: a SQLite file, a PostgreSQL server, and memory."""

@@ -1,0 +1,1 @@
+"""The tables of `history.db`: recent verdicts, for the review page."""

@@ -1,0 +1,1 @@
+"""The tables of `hamwise.db`: lessons, weights, batches, sender lists and access keys."""

@@ -1,0 +1,104 @@
+"""The tables of access keys and their sessions. Of each secret only a digest is stored."""
+
+import hashlib
+import secrets
+from typing import Literal, NamedTuple
+
+from hamwise.store.databases.interface import Database, Transaction
+
+Kind = Literal["code", "session"]
+
+_LOCK = "\naccess"  # no model can have this name
+_PREFIX = "hamwise_"  # tells a secret scanner, or whoever finds one, what it is
+_ID_CHARS = 12  # of a key's digest, which are shown as its id
+MAX_SESSIONS = 100  # of one key; the oldest end first
+
+
+class AccessKey(NamedTuple):
+    """An access key without its secret. If the owner is the site, it is an administrator's."""
+
+    digest: str
+    owner: str
+    note: str
+    time: float
+
+    @property
+    def id(self) -> str:
+        return self.digest[:_ID_CHARS]
+
+
+_INSERT = "INSERT INTO access_tokens (digest, owner, note, time) VALUES (?, ?, ?, ?)"
+_SELECT = f"SELECT {', '.join(f'a.{column}' for column in AccessKey._fields)} FROM access_tokens a"
+
+
+def create(store: Database, owner: str, note: str) -> tuple[str, AccessKey]:
+    """Store a new key, and return it with its secret, which cannot be had again."""
+    secret = _PREFIX + secrets.token_hex(24)
+    with store.writing(_LOCK) as sql:
+        key = AccessKey(_digest(secret), owner, note, sql.now())
+        sql.rows(_INSERT, *key)
+    return secret, key
+
+
+def every(sql: Transaction) -> list[AccessKey]:
+    return list(map(AccessKey._make, sql.rows(f"{_SELECT} ORDER BY time, digest")))
+
+
+def restore(store: Database, keys: list[AccessKey]) -> list[AccessKey]:
+    """Put in the rows of an export. Returns those that were new."""
+    with store.writing(_LOCK) as sql:
+        return [row for row in keys if sql.rows(f"{_INSERT} ON CONFLICT DO NOTHING RETURNING 1", *row)]
+
+
+def revoke(store: Database, key: AccessKey) -> None:
+    with store.writing(_LOCK) as sql:
+        sql.rows("DELETE FROM sessions WHERE token = ?", key.digest)
+        sql.rows("DELETE FROM access_tokens WHERE digest = ?", key.digest)
+
+
+def with_secret(store: Database, secret: str) -> AccessKey | None:
+    with store.reading() as sql:
+        return next(map(AccessKey._make, sql.rows(f"{_SELECT} WHERE digest = ?", _digest(secret))), None)
+
+
+def issue(store: Database, key: AccessKey, kind: Kind, seconds: float) -> str:
+    """Make a code or a session: a secret that stands for the key until it expires or the key is revoked."""
+    secret = secrets.token_urlsafe(32)
+    with store.writing(_LOCK) as sql:
+        now = sql.now()
+        sql.rows(
+            "INSERT INTO sessions (digest, token, kind, expires) VALUES (?, ?, ?, ?)",
+            *(_digest(secret), key.digest, kind, now + seconds),
+        )
+        sql.rows(
+            "DELETE FROM sessions WHERE expires < ? OR token = ? AND digest NOT IN"
+            " (SELECT digest FROM sessions WHERE token = ? ORDER BY expires DESC LIMIT ?)",
+            *(now, key.digest, key.digest, MAX_SESSIONS),
+        )
+    return secret
+
+
+def of_session(store: Database, secret: str) -> AccessKey | None:
+    with store.reading() as sql:
+        return _issued(sql, secret, "session")
+
+
+def spend(store: Database, secret: str, kind: Kind) -> AccessKey | None:
+    """End a code or a session, and return its key. Of all who try at once, only one gets it."""
+    with store.reading() as sql:
+        if not _issued(sql, secret, kind):
+            return None  # a guess must not take the writers' lock
+    with store.writing(_LOCK) as sql:
+        key = _issued(sql, secret, kind)
+        sql.rows("DELETE FROM sessions WHERE digest = ?", _digest(secret))
+    return key
+
+
+def _issued(sql: Transaction, secret: str, kind: Kind) -> AccessKey | None:
+    join = "JOIN sessions s ON s.token = a.digest WHERE s.digest = ? AND s.kind = ? AND s.expires > ?"
+    return next(map(AccessKey._make, sql.rows(f"{_SELECT} {join}", _digest(secret), kind, sql.now())), None)
+
+
+def _digest(secret: str) -> str:
+    """Hash a secret. They are random and long, so a slow or salted hash would add nothing."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

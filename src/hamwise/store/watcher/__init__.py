@@ -1,0 +1,1 @@
+"""The tables of `watch.db`: where the watcher has seen each message."""

@@ -1,0 +1,144 @@
+"""Verdicts and explanations, from one snapshot of the site's model and a user's layer."""
+
+import heapq
+import math
+from collections.abc import Iterable
+
+from hamwise.engines import cutoffs, engine_named
+from hamwise.engines.calibration import MIN_LESSONS
+from hamwise.engines.chain import ABSENT, Chain, log_r0, probability
+from hamwise.learning.outdated_layers import is_one_sided
+from hamwise.settings import Settings
+from hamwise.store import Model
+from hamwise.values import LEVELS, Clue, Explanation, Label, Level, Reading, Verdict, every_token
+from hamwise.verdict import own_digest
+from hamwise.verdict.sender_lists.decisions import Override, list_overrides
+
+_LOADED_AT_ONCE = 100  # messages whose tokens are fetched in one query; a judgement
+
+
+def level_of(site: Model, personal: Model | None, settings: Settings) -> Level | None:
+    """Return the level in force: the user's, else the site's, else the setting. None for fixed cut-offs."""
+    if settings.has_fixed_cutoffs:
+        return None
+    chosen = (personal and personal.row.level) or site.row.level or settings.level
+    return next((level for level in LEVELS if level == chosen), "balanced")
+
+
+class Judge:
+    """Judges with the site's model and, if `personal` is given, a user's layer over it.
+
+    `lists_of` is the user whose sender lists come before the site's. With None no list is used.
+    """
+
+    def __init__(
+        self,
+        site: Model,
+        personal: Model | None,
+        settings: Settings,
+        engine: str | None = None,
+        *,
+        lists_of: str | None = None,
+    ) -> None:
+        self._lists_of = lists_of
+        self._site = site
+        self._sees_site = personal is None
+        self._personal = personal if personal and personal.size else None
+        self._models = [model for model in (self._personal, site) if model]
+        self._settings = settings
+        self._engine_name = engine or settings.engine
+        self._engine = engine_named(self._engine_name, settings)
+        # The spam and the ham lessons that stand behind a verdict.
+        self.lessons = sum(m.spam_lessons for m in self._models), sum(m.ham_lessons for m in self._models)
+        scale, level = self._engine.scale(site, self._personal), level_of(site, personal, settings)
+        awaits_refit = scale and (
+            scale.ham < MIN_LESSONS or (self._personal and is_one_sided(self._personal, site))
+        )
+        self._is_trained = cutoffs.is_trained(*self.lessons) and not awaits_refit
+        self.cutoffs = (
+            cutoffs.of_level(scale, level) if scale and level else cutoffs.fixed(*self.lessons, settings)
+        )
+
+    def verdicts(self, readings: list[Reading]) -> list[Verdict]:
+        for start in range(0, len(readings), _LOADED_AT_ONCE):
+            some = readings[start : start + _LOADED_AT_ONCE]
+            tokens = set[str]().union(*[group for reading in some for group in reading.groups])
+            for model in self._models:
+                (model.tokens.load if self._engine.needs_counts else model.tokens.load_means)(tokens)
+        return [
+            override.apply_to(self._verdict(reading, self._chain(reading)))
+            for reading, override in zip(readings, self._overrides(readings), strict=True)
+        ]
+
+    def explanation(self, reading: Reading, top: int) -> Explanation:
+        for model in self._models:
+            model.tokens.load(every_token(reading.groups))
+        chain = self._chain(reading)
+        present = [
+            Clue(token, True, ratio, *self._counts(token))
+            for token, ratio in zip(chain.tokens, chain.log_ratios, strict=True)
+            if ratio
+        ]
+        clues = heapq.nlargest(top, [*present, *self._absent(reading)], key=lambda clue: abs(clue.log_ratio))
+        adjustments = dict(chain.adjustments)
+        if named_absent := [clue.log_ratio for clue in clues if not clue.present]:
+            adjustments[ABSENT] -= math.fsum(named_absent)
+        verdict, prior = self._verdict(reading, chain), log_r0(self._settings.prior)
+        rest = 0.0 - math.fsum((verdict.log_odds, prior, *(clue.log_ratio for clue in clues)))
+        weaker = len(present) + len(named_absent) - len(clues)
+        [override] = self._overrides([reading])
+        return Explanation(
+            override.apply_to(verdict),
+            prior,
+            tuple(clues),
+            rest,
+            weaker,
+            adjustments,
+            self._learned(reading),
+            override.notes,
+        )
+
+    def _overrides(self, readings: list[Reading]) -> list[Override]:
+        """Return what decides each message in place of the model: a sender list, or being our digest."""
+        if self._lists_of is None:
+            return [Override()] * len(readings)
+        listed = list_overrides(self._site.sql, self._lists_of, readings, self._settings.lists)
+        return [
+            own_digest.OVERRIDE if own_digest.is_own(self._site.sql, reading) else override
+            for reading, override in zip(readings, listed, strict=True)
+        ]
+
+    def _chain(self, reading: Reading) -> Chain:
+        chain = self._engine.chain(reading.groups, self._site, self._personal)
+        if not reading.unseen:
+            return chain
+        for model in self._models:
+            model.tokens.load_means(reading.unseen)
+        return self._engine.with_unseen(chain, reading, self._models)
+
+    def _verdict(self, reading: Reading, chain: Chain) -> Verdict:
+        log_odds, is_trained = chain.log_odds(self._settings.prior), self._is_trained
+        return Verdict(
+            label=self.cutoffs.outcome(log_odds) if is_trained else "unsure",
+            probability=probability(log_odds),
+            log_odds=log_odds,
+            reason="model" if is_trained else "untrained",
+            engine=self._engine_name,
+            id=reading.id,
+            cutoff=self.cutoffs.spam,
+            ham_cutoff=self.cutoffs.ham,
+        )
+
+    def _counts(self, token: str) -> tuple[int, int]:
+        models = self._models
+        return sum(model.tokens.spam[token] for model in models), sum(
+            model.tokens.ham[token] for model in models
+        )
+
+    def _absent(self, reading: Reading) -> Iterable[Clue]:
+        # A user may not read the site's vocabulary, which is other people's mail, beyond the words in hand.
+        return self._engine.absent_clues(reading.groups, self._site) if self._sees_site else ()
+
+    def _learned(self, reading: Reading) -> Label | None:
+        labels = (model.lessons.labels([reading.id]).get(reading.id) for model in self._models)
+        return next(filter(None, labels), None)

@@ -1,0 +1,112 @@
+import pytest
+from support.made_up_mail import lessons, share, unseen
+
+import hamwise
+from hamwise import InputError
+from hamwise.engines.chain import log_r0
+from hamwise.values import LEVELS
+from hamwise.verdict import levels
+
+FIRST_WEEK = lessons("ham", 200) + lessons("spam", 15)
+
+
+def taught(**settings):
+    spam_filter = hamwise.in_memory(settings=settings)
+    spam_filter.learn_all(FIRST_WEEK)
+    return spam_filter
+
+
+def cutoff(spam_filter):
+    return spam_filter.classify("hello").cutoff
+
+
+def test_a_full_inbox_and_fifteen_spam_junk_spam_and_no_ham():
+    spam_filter = taught()
+    assert share(spam_filter, unseen("spam"), "spam") > 0.15
+    assert share(spam_filter, unseen("spam"), "ham") < 0.2
+    assert share(spam_filter, unseen("ham", 300), "spam") == 0
+    assert share(spam_filter, unseen("ham", 300), "ham") > 0.9
+
+
+def test_each_level_junks_more_than_the_last_and_about_what_was_forecast():
+    spam_filter, junked = taught(), []
+    for forecast in levels.outlook(spam_filter).forecasts:
+        levels.set_level(spam_filter, forecast.level)
+        assert spam_filter.status().cutoff == forecast.spam_cutoff
+        junked.append(share(spam_filter, unseen("spam"), "spam"))
+        assert forecast.spam_junked.low <= junked[-1] <= forecast.spam_junked.high
+    assert len(junked) == len(LEVELS)
+    assert junked[0] < junked[1] < junked[2]
+
+
+def test_a_user_follows_the_site_until_choosing_a_level_and_the_site_follows_its_settings():
+    site = taught(level="bold")
+    ann, bold = site.for_user("ann"), cutoff(site)
+    levels.set_level(site, "cautious")
+    assert cutoff(ann) == cutoff(site) > bold
+    levels.set_level(ann, "bold")
+    assert (cutoff(ann), levels.outlook(site.for_user("bob")).level) == (bold, "cautious")
+    for each in (ann, site):
+        levels.set_level(each, None)
+    assert cutoff(ann) == cutoff(site) == bold
+
+
+@pytest.mark.parametrize(
+    ("settings", "spam", "ham"),
+    [
+        ({"spam_cutoff": 0.9, "caution": False}, 0.9, 0.2),
+        ({"caution": False, "ham_cutoff": 0.4, "level": "bold"}, 0.99, 0.4),
+        ({"caution": False, "spam_cutoff": 0.99}, 0.99, 0.2),
+    ],
+)
+def test_cutoffs_in_the_settings_keep_their_meaning(settings, spam, ham):
+    spam_filter = taught(**settings)
+    verdict = spam_filter.classify("hello")
+    assert (verdict.cutoff, verdict.ham_cutoff) == (-log_r0(spam), -log_r0(ham))
+    assert levels.outlook(spam_filter).in_force.spam_cutoff == pytest.approx(spam)
+    with pytest.raises(InputError, match="settings fix the cut-offs"):
+        levels.set_level(spam_filter, "bold")
+
+
+def test_a_cutoff_that_is_written_down_holds_even_at_its_default():
+    assert cutoff(taught(spam_cutoff=0.99)) == cutoff(taught(caution=True)) > -log_r0(0.99) > cutoff(taught())
+
+
+def test_the_counting_engines_keep_their_fixed_cutoffs():
+    assert taught().classify("hello", engine="bernoulli").cutoff == cutoff(taught(caution=True))
+
+
+def test_a_user_with_an_empty_site_is_calibrated_like_a_site():
+    ann = hamwise.in_memory().for_user("ann")
+    ann.learn_all(FIRST_WEEK)
+    assert cutoff(ann) == pytest.approx(cutoff(taught()), abs=0.1)
+    assert share(ann, unseen("spam"), "spam") > 0.15
+
+
+def test_a_user_who_reports_only_spam_junks_more_of_it_and_hardly_more_ham():
+    ann = taught().for_user("ann")
+    for lesson in lessons("spam", 45, 100):
+        ann.learn(*lesson)
+    assert share(ann, unseen("ham", 300), "spam") <= 0.01
+    assert share(ann, unseen("spam"), "spam") > share(taught(), unseen("spam"), "spam")
+
+
+def test_one_prolific_sender_does_not_decide_the_cutoff():
+    """Held out, a feed that reads like spam would fill the whole tail of the ham's scores."""
+    feed = [message for message, _ in lessons("spam", 60, 900)]
+    sender = feed[0].groups[0][:2]
+    spam_filter = taught()
+    spam_filter.learn_all((m._replace(groups=(sender + m.groups[0][2:], *m.groups[1:])), "ham") for m in feed)
+    assert levels.outlook(spam_filter).held_out_ham == 203
+
+
+def test_spam_that_all_comes_from_one_provider_is_calibrated_like_any_other():
+    def at_one_provider(message):
+        address, _, *others = message.groups[0]
+        return message._replace(groups=((address, "from:domain:free.example", *others), *message.groups[1:]))
+
+    spam_filter = hamwise.in_memory()
+    spam_filter.learn_all(
+        lessons("ham", 200) + [(at_one_provider(m), "spam") for m, _ in lessons("spam", 40)]
+    )
+    assert levels.outlook(spam_filter).in_force.spam_junked.likely > 0.3
