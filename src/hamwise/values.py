@@ -137,6 +137,20 @@ class Clue(NamedTuple):
     ham: int
 
 
+class Sign(NamedTuple):
+    """A clue whose ratio is known before any lesson, such as a throwaway sender.
+
+    Attributes:
+        name: Its key in `Explanation.adjustments`.
+        sentence: What was found, in plain words. It may quote the message, so escape it before you show it.
+        log_ratio: The natural logarithm of its ratio.
+    """
+
+    name: str
+    sentence: str
+    log_ratio: float
+
+
 class Explanation(NamedTuple):
     """The arithmetic behind a verdict. `log_r0`, the clues and `log_rest` add up to minus its log-odds.
 
@@ -149,6 +163,7 @@ class Explanation(NamedTuple):
         adjustments: The parts of `log_rest` that belong to no one token, by name.
         learned: The label under which this very message is in the ledger, or None.
         notes: Sentences on what else bore on the verdict, such as a sender list.
+        signs: The signs that the message has. Each is also one of the `adjustments`.
     """
 
     verdict: Verdict
@@ -159,6 +174,7 @@ class Explanation(NamedTuple):
     adjustments: Mapping[str, float]
     learned: Label | None
     notes: tuple[str, ...]
+    signs: tuple[Sign, ...] = ()
 
 
 class Change(NamedTuple):
