@@ -83,6 +83,9 @@ class Lesson(NamedTuple):
     turn: int = 0  # its place among the lessons that were taught singly; 0 if it came in a large batch
     earlier_turn: int | None = None  # if it was relabelled singly, its turn under the other label
     confirmed: bool = False  # it was a suspect, and a person has settled it
+    # For a person to recognise it by. Empty if it was shared with the site, forgotten, or taught before 3.0.
+    sender: str = ""
+    subject: str = ""
 
 
 class Listed(NamedTuple):

@@ -8,6 +8,15 @@ def printable(text: str) -> str:
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
+def one_line(text: str, limit: int = 320) -> str:
+    """Cut text from a message short, and put spaces for control characters, so that any store takes it."""
+    if text.isprintable():
+        return text[:limit]
+    return "".join(
+        " " if c < " " or "\x7f" <= c <= "\x9f" or "\ud800" <= c <= "\udfff" else c for c in text[:limit]
+    )
+
+
 def counted(number: int, noun: str) -> str:
     """Write a number with its noun, as in `1 message` and `1,200 messages`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -8,18 +8,18 @@ from hamwise.filter.core import Filter
 from hamwise.store import Model
 from hamwise.store.ledger import suspects
 from hamwise.tokens import sender_and_subject
-from hamwise.values import Change, Label, Rank, Reading
+from hamwise.values import Change, Label, Lesson, Rank, Reading
 
 
 class Suspect(NamedTuple):
-    """A lesson that the rest of the ledger contradicts. The ledger has only its tokens to describe it by."""
+    """A lesson that the rest of the ledger contradicts."""
 
     id: str
     label: Label
     rank: Rank
     counts: bool  # a stated lesson does; any other has no part in the weights until it is settled
     sender: str
-    subject: str  # its words, in lower case
+    subject: str
 
 
 def listed(spam_filter: Filter) -> list[Suspect]:
@@ -33,9 +33,16 @@ def listed(spam_filter: Filter) -> list[Suspect]:
         if lesson
     )
     return [
-        Suspect(row.id, lesson.label, lesson.rank, not row.set_aside, *sender_and_subject(lesson.groups))
+        Suspect(row.id, lesson.label, lesson.rank, not row.set_aside, *described(lesson))
         for _, _, row, lesson in ranked
     ]
+
+
+def described(lesson: Lesson) -> tuple[str, str]:
+    """Return a lesson's sender and subject. If it has none stored, they are pieced together from tokens."""
+    if lesson.sender or lesson.subject:
+        return lesson.sender, lesson.subject
+    return sender_and_subject(lesson.groups)
 
 
 def settle(spam_filter: Filter, labels: Mapping[str, Label]) -> Change:
@@ -47,5 +54,6 @@ def settle(spam_filter: Filter, labels: Mapping[str, Label]) -> Change:
     for id, lesson in found.items():
         if not lesson:
             raise InputError(f"No lesson has the id {id[:40]!r}. `hamwise suspects` lists the suspects.")
-        messages.append((Reading(id, lesson.groups, tokenizer_version=lesson.tokenizer_version), labels[id]))
+        reading = Reading(id, lesson.groups, (lesson.sender,), lesson.subject)
+        messages.append((reading._replace(tokenizer_version=lesson.tokenizer_version), labels[id]))
     return spam_filter.learn_all(messages, note="settled suspects", origin="suspects")

@@ -34,6 +34,7 @@ from hamwise.values import (
     every_token,
     opposite,
 )
+from hamwise.wording import one_line
 
 GROUP_LESSONS, GROUP_TOKENS = 1000, 300_000  # written in one transaction, which takes under a second
 _LARGE_SHARE = 20  # a batch that adds a twentieth to the model is quicker to refit than to rehearse
@@ -116,6 +117,7 @@ class Teaching:
                         self._defer(model)
                     else:
                         self._counts["skipped"] += 1
+                batches.erase_subjects(model, group)
 
     def learn(self, model: Model, lesson: Lesson, *, defer: bool = False) -> Effect:
         """Teach one lesson within the caller's transaction. With `defer` the weights are left for a refit."""
@@ -250,7 +252,8 @@ def lesson_of(reading: Reading, label: Label, rank: Rank) -> Lesson:
     checked_rank(rank)
     correction = reading.delivered_as == opposite(label)  # the model may have moved on since that verdict
     version = reading.tokenizer_version or TOKENIZER_VERSION
-    return Lesson(reading.id, label, rank, 0.0, correction, DIGEST_VERSION, version, reading.groups)
+    lesson = Lesson(reading.id, label, rank, 0.0, correction, DIGEST_VERSION, version, reading.groups)
+    return lesson._replace(sender=one_line("".join(reading.senders[:1])), subject=one_line(reading.subject))
 
 
 def checked_rank(rank: Rank) -> Rank:

@@ -94,7 +94,7 @@ def test_damage_that_only_the_checksum_shows_is_noticed(empty):
     [
         (b"From ann\n\nHello\n", "not a hamwise export"),
         (GOOD.decode().encode("utf-16"), "in UTF-8"),
-        (GOOD.replace(b'"version": 1', b'"version": 3'), "format 3, from a newer hamwise"),
+        (GOOD.replace(b'"version": 1', b'"version": 4'), "format 4, from a newer hamwise"),
         (GOOD.replace(b'"version": 1', b'"version": "1"'), "line 1: `version`"),
         (GOOD.replace(b'"records": 3', b'"records": 4'), "line 5: the end marker's `records` must be 3"),
         (GOOD + GOOD, "line 6: there is more after the end marker"),

@@ -11,7 +11,7 @@ from hamwise.admin.backup.records import Record, from_object, to_object
 from hamwise.errors import InputError
 from hamwise.limits import MIB
 
-VERSION = 2  # format 2 only adds keys and types, so one reader takes both
+VERSION = 3  # each format only adds keys and types, so one reader takes them all
 MAX_LINE_BYTES = 16 * MIB  # the largest lesson that mail can make takes 3 MiB
 
 _FORMAT = "hamwise-export"

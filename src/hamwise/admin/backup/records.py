@@ -76,7 +76,7 @@ def from_object(found: Mapping[str, Any]) -> Record:
         raise InputError(f"`type` must be one of {', '.join(_KEYS)}, end")
     rules = _KEYS[kind]
     if kind == "lesson":
-        found = {**Lesson._field_defaults, **found}  # format 1 has none of these
+        found = {**Lesson._field_defaults, **found}  # older formats lack some of these
     if unknown := found.keys() - rules.keys() - {"type"}:
         raise InputError(f"{min(unknown)[:40]!r} is not a field of the type `{kind}`")
     for name, rule in rules.items():
@@ -156,6 +156,8 @@ _KEYS = {
         "turn": _TURN,
         "earlier_turn": Rule(lambda value: value is None or _TURN.holds(value), "a whole number, or null"),
         "confirmed": _FLAG,
+        "sender": _TEXT,
+        "subject": _TEXT,
         "tokens": Rule(
             _are_tokens,
             f"3 or 4 lists with at most {MAX_LESSON_TOKENS:,} tokens in all, each given once "

@@ -30,6 +30,7 @@ def add(store: Database, site: Model, lessons: list[Lesson], settings: Settings)
             copy = lesson._replace(
                 rank="shared", correction=False, turn=0, earlier_turn=None, confirmed=False
             )
+            copy = copy._replace(sender="", subject="")  # the site must not show what a user's mail said
             teaching.learn(site, copy, defer=len(lessons) > _MAX_SINGLE)
     if lessons and (surplus := site.size - settings.max_lessons) > 0:
         for id in reports.oldest_shared(site.sql, site.id, int(_SHARED_ROOM * settings.max_lessons), surplus):

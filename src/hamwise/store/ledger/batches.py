@@ -80,6 +80,13 @@ def redo(model: Model, batch: int, limit: int) -> tuple[list[Effect], bool]:
     return effects, len(rows) == limit
 
 
+def erase_subjects(model: Model, ids: list[str]) -> None:
+    """Erase the senders and subjects of forgotten messages from the record. An undo needs only tokens."""
+    for table in ("changes", "undone_changes"):
+        statement = f"UPDATE {table} SET sender = '', subject = '' WHERE model = ? AND id IN carray(?)"
+        model.sql.rows(statement, model.id, ids)
+
+
 def effect_of(old: Lesson | None, new: Lesson | None) -> Effect:
     if old and new:
         return "known" if old.label == new.label else "relabelled"

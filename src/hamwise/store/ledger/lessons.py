@@ -10,7 +10,7 @@ from hamwise.values import RANKS, Label, Lesson, Rank, TokenGroups
 
 COLUMNS = ", ".join(Lesson._fields).replace("groups", "fields")
 PLACEHOLDERS = ", ".join("?" * len(Lesson._fields))
-_PAGE = 500  # lessons read in one query; a judgement
+_PAGE = 500  # lessons read in one query: few queries, and a few megabytes of memory
 
 
 def pack(groups: TokenGroups) -> bytes:
@@ -36,11 +36,14 @@ def to_row(lesson: Lesson) -> tuple[object, ...]:
         pack(lesson.groups),
         *lesson[8:10],
         int(lesson.confirmed),
+        *lesson[11:],
     )
 
 
 def from_row(row: Any) -> Lesson:
-    return Lesson._make((*row[:4], bool(row[4]), *row[5:7], unpack(row[7]), *row[8:10], bool(row[10])))
+    return Lesson._make(
+        (*row[:4], bool(row[4]), *row[5:7], unpack(row[7]), *row[8:10], bool(row[10]), *row[11:13])
+    )
 
 
 class Lessons:

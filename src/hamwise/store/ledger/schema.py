@@ -94,4 +94,12 @@ _FORMAT_2 = (
     "CREATE TABLE secret_keys (name {text} PRIMARY KEY, secret {blob} NOT NULL) {clustered}",
 )
 
-LEDGER = Schema("ledger", int.from_bytes(b"hamw"), (_FORMAT_1, _FORMAT_2))
+_FORMAT_3 = (
+    *(
+        f"ALTER TABLE {table} ADD COLUMN {column} {{text}} DEFAULT ''"
+        for table in ("lessons", "changes", "undone_changes")
+        for column in ("sender", "subject")
+    ),
+)
+
+LEDGER = Schema("ledger", int.from_bytes(b"hamw"), (_FORMAT_1, _FORMAT_2, _FORMAT_3))
