@@ -12,16 +12,9 @@ from hamwise.mail.domains import domain_of, is_public_suffix
 from hamwise.settings import Settings
 from hamwise.store.ledger import senders
 from hamwise.values import LIST_KINDS, Listed, ListKind
+from hamwise.world.domains import is_free_mail
 
 MAX_ENTRIES = 100_000  # on both lists of one user; a large address book has a few thousand
-
-# Anyone can get an address at these, and their mail passes every check.
-_FREE_MAIL = frozenset(
-    {"gmail.com", "googlemail.com", "outlook.com", "hotmail.com", "live.com", "msn.com", "yahoo.com"}
-    | {"ymail.com", "aol.com", "icloud.com", "me.com", "proton.me", "protonmail.com", "gmx.com", "gmx.de"}
-    | {"gmx.net", "web.de", "mail.com", "mail.ru", "yandex.ru", "yandex.com", "qq.com", "163.com", "126.com"}
-    | {"hotmail.co.uk", "hotmail.fr", "yahoo.co.uk", "yahoo.co.jp", "naver.com", "fastmail.com", "tuta.com"}
-)
 
 
 def add(
@@ -122,7 +115,7 @@ def entry_of(text: str) -> str:
 
 def is_shared(entry: str) -> bool:
     """Whether it is a domain under which anyone can get an address."""
-    return "@" not in entry and (entry in _FREE_MAIL or is_public_suffix(entry))
+    return "@" not in entry and (is_free_mail(entry) or is_public_suffix(entry))
 
 
 def _spelt(kind: ListKind, entries: Iterable[str]) -> list[str]:
