@@ -67,6 +67,7 @@ class Reading(NamedTuple):
     references: tuple[str, ...] = ()  # digests of the Message-IDs of the messages that it answers
     list_address: str = ""  # where to post to the mailing list that it came through
     seal: tuple[bytes, bytes] | None = None  # if it claims to be hamwise's own digest; see `mail.seal`
+    sent_seal: tuple[bytes, bytes] | None = None  # if it claims to be from one of the site's own users
 
 
 class Lesson(NamedTuple):

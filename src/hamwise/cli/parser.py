@@ -106,7 +106,7 @@ COMMANDS = (
     Command(
         "serve",
         "administration.serve",
-        "run the service: spamd, milter and HTTP",
+        "run the service: spamd, milter, rspamd and HTTP",
         "serve --spamd ./spamd.sock",
     ),
     Command(

@@ -7,7 +7,7 @@ from hamwise.mail.header import Header, split_message
 from hamwise.mail.identity import identity
 from hamwise.mail.message_ids import list_address, own_id, referenced_ids
 from hamwise.mail.mime import parse, unwrap
-from hamwise.mail.seal import seal_of
+from hamwise.mail.seal import seal_of, sent_seal_of
 from hamwise.text import Text
 from hamwise.tokens import tokens_and_unseen_words
 from hamwise.values import Reading
@@ -57,6 +57,7 @@ def read(message: Message) -> Reading:
         references=referenced_ids(header),
         list_address=list_address(header),
         seal=seal_of(parsed) if raw is outer else None,
+        sent_seal=sent_seal_of(outer, header),
     )
 
 

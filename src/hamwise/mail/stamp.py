@@ -9,6 +9,7 @@ from hamwise.values import Verdict
 
 STAMP = "X-Hamwise"
 SPAM_FLAG = "X-Spam-Flag"
+SENT_SEAL = "X-Hamwise-Sent"  # on a user's own mail, from the mail server until delivery
 
 # What must stay in front of a new field: an mbox separator, the line with a byte-order mark, and
 # indented lines, which would otherwise become part of the field.

@@ -7,7 +7,7 @@ from hamwise.settings.accounts import Account
 from hamwise.settings.http import History, Http
 from hamwise.settings.lists import Lists
 from hamwise.settings.rules import Count, Probability, Rule, between
-from hamwise.settings.service import Milter, Service, Spamd
+from hamwise.settings.service import Milter, Rspamd, Service, Spamd
 from hamwise.values import RARE_BELOW, EngineName
 
 _STORE = Rule(
@@ -59,6 +59,7 @@ class Settings(NamedTuple):
     service: Service = Service()
     spamd: Spamd = Spamd()
     milter: Milter = Milter()
+    rspamd: Rspamd = Rspamd()
     history: History = History()
     http: Http = Http()
     accounts: Mapping[str, Account] = {}

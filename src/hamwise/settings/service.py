@@ -1,11 +1,11 @@
-"""The settings of `hamwise serve`. `docs/server.md` describes them."""
+"""The settings of `hamwise serve`. `docs/settings.md` describes them."""
 
 from typing import Annotated, NamedTuple
 
 from hamwise.limits import KIB, MAX_MESSAGE_BYTES, MIB
 from hamwise.settings.rules import Probability, Rule, between
 
-MAX_WORKERS = 256  # a judgement; each is a process with its own connections to the store
+MAX_WORKERS = 256  # each is a process with its own connections to the store, so a typing slip is refused
 
 
 def _is_network(text: str) -> bool:
@@ -44,3 +44,11 @@ class Milter(NamedTuple):
     listen: str = ""
     reject_cutoff: Probability = 0  # 0 means never
     quarantine_cutoff: Probability = 0
+
+
+class Rspamd(NamedTuple):
+    """`[rspamd]`: where rspamd's protocol is served, the password for lessons, and when spam is rejected."""
+
+    listen: str = ""
+    password_file: Annotated[str, Rule(str.isprintable, "a file's path")] = ""  # without one, no lessons
+    reject_cutoff: Probability = 0  # 0 means never

@@ -95,6 +95,9 @@ _FORMAT_2 = (
 )
 
 _FORMAT_3 = (
+    # `store/ledger/sign_in_tries.py` describes the columns.
+    """CREATE TABLE sign_in_tries (
+        name {text} NOT NULL, client {text} NOT NULL, time DOUBLE PRECISION NOT NULL)""",
     *(
         f"ALTER TABLE {table} ADD COLUMN {column} {{text}} DEFAULT ''"
         for table in ("lessons", "changes", "undone_changes")
