@@ -27,6 +27,10 @@ class DamagedError(StoreError):
     """A row holds what hamwise cannot have written. The database turns this into an error with its name."""
 
 
+class LostStoreError(StoreError):
+    """The store is missing or empty, although the home has had one."""
+
+
 class OlderFormatError(StoreError):
     """A database has yet to be upgraded, and was opened read-only. There is nothing wrong with it."""
 

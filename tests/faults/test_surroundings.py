@@ -220,7 +220,8 @@ def test_an_unreadable_store_or_a_read_only_home(reachable_home, file, folder):
 
 
 def test_a_read_only_folder_with_no_store_yet(reachable_home):
-    (reachable_home / "hamwise.db").unlink()
+    for name in ("hamwise.db", "has-store"):
+        (reachable_home / name).unlink()
     reachable_home.chmod(0o500)
     for home in (reachable_home, reachable_home / "new"):
         both_say(f"{home}", lines := refused(home, first=UNPRIVILEGED))

@@ -15,19 +15,22 @@ from hamwise.filter.core import Filter
 from hamwise.limits import DAY
 from hamwise.settings import SETTINGS_FILE, Settings
 from hamwise.store import STORE_FILE, Database, Model, Transaction, open_store
+from hamwise.store.databases import upgrade_copies
 from hamwise.store.databases.sqlite import HAS_SAFE_WAL, SQLite
 from hamwise.store.history import writing as history
 from hamwise.store.ledger import owners, senders
 from hamwise.store.ledger.audit import Recount
+from hamwise.store.ledger.schema import LEDGER
 from hamwise.system import WINDOWS, shell_quote
 from hamwise.values import SITE, Status
 from hamwise.verdict.sender_lists import lists
+from hamwise.wording import local_time
 
 Level = Literal["ok", "warning", "failure"]
 Command = Callable[[str, str], str]  # spells out the line to type, given a command's words and its user
 
-QUIET_DAYS = 30  # without a lesson, before a warning; a judgement
-LOPSIDED = 5  # warn if one class has this many times the lessons of the other; a judgement
+QUIET_DAYS = 30  # without a lesson, before a warning: few mailboxes go a month without a mistake
+LOPSIDED = 5  # warn if one class has this many times the other's lessons: a folder was likely missed
 
 
 class Finding(NamedTuple):
@@ -62,8 +65,20 @@ def findings(spam_filter: Filter, command: Command) -> Iterator[Finding]:
         yield Finding("store", "warning", f"{error} {advice}")
     except StoreError as error:
         yield Finding("store", "failure", str(error))
+    for notice in copy_notices(spam_filter.home):
+        yield Finding("upgrade", "ok", notice)
     yield from _history(spam_filter.history.path)
     yield from _sqlite_version()
+
+
+def copy_notices(home: str) -> list[str]:
+    """Return a sentence on each copy of the store that an upgrade has left."""
+    copies = upgrade_copies.kept(os.path.join(home, STORE_FILE), len(LEDGER.migrations))
+    return [
+        f"{path} is the store as it was before its upgrade, with all that was erased since. "
+        f"It is deleted after {local_time(expires)}, or you can delete it now."
+        for path, expires in copies.items()
+    ]
 
 
 def _permissions(home: str, settings: Settings) -> list[Finding]:

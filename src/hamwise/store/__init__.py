@@ -14,20 +14,22 @@ __all__ = ["STORE_FILE", "Database", "Model", "Transaction", "changing", "is_loc
 STORE_FILE = "hamwise.db"
 
 
-def open_store(home: str, url: str = "", *, read_only: bool = False) -> Database:
+def open_store(home: str, url: str = "", *, read_only: bool = False, restoring: bool = False) -> Database:
     """Return the ledger's database. Nothing is touched until it is first used.
 
-    With `read_only` it is never created, upgraded or written.
+    With `read_only` it is never created, upgraded or written. If the home has had a store, a missing one
+    is created only when `restoring`.
     """
+    guarded = "" if restoring else home
     if url:
         try:
             from hamwise.store.databases.postgres import PostgreSQL
         except ImportError as error:
             raise missing_extra("A PostgreSQL store", "postgres") from error
-        return PostgreSQL(url, LEDGER, read_only=read_only)
+        return PostgreSQL(url, LEDGER, read_only=read_only, home=guarded)
     from hamwise.store.databases.sqlite import SQLite
 
-    return SQLite(os.path.join(home, STORE_FILE), LEDGER, read_only=read_only)
+    return SQLite(os.path.join(home, STORE_FILE), LEDGER, read_only=read_only, home=guarded)
 
 
 @contextmanager

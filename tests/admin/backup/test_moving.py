@@ -12,7 +12,7 @@ from support.stores import configure, contents
 
 import hamwise
 from hamwise.admin import users
-from hamwise.admin.backup.exporting import export, replacing
+from hamwise.admin.backup.exporting import export, export_to
 from hamwise.admin.backup.importing import Imported, import_
 from hamwise.errors import InputError
 from hamwise.store.ledger import access_keys
@@ -164,8 +164,8 @@ def test_an_export_that_fails_leaves_the_one_before(source, tmp_path):
     path = tmp_path / "backups" / "backup.gz"
     path.parent.mkdir()
     path.write_bytes(before := exported(source).getvalue())
-    with pytest.raises(ZeroDivisionError), replacing(str(path)) as file:
-        export(source, file, lambda: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        export_to(source, str(path), lambda: 1 / 0)
     assert [found.read_bytes() for found in path.parent.iterdir()] == [before]
 
 

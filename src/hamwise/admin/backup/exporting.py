@@ -4,7 +4,7 @@ import os
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import IO, NamedTuple
 
 from hamwise.admin.backup import lines
@@ -14,6 +14,7 @@ from hamwise.filter.core import Filter
 from hamwise.store import Model, Transaction
 from hamwise.store.ledger import access_keys, correspondents, owners, reports, senders
 from hamwise.values import SITE, Listed
+from hamwise.wording import counted
 
 
 class Exported(NamedTuple):
@@ -29,7 +30,7 @@ def export(spam_filter: Filter, file: IO[bytes], tick: Callable[[], object] = la
     """Write everything, or for a user's filter that user's part. `tick` is called for each record."""
     counts: Counter[type] = Counter()
 
-    def counted(records: Iterator[Record]) -> Iterator[Record]:
+    def tallied(records: Iterator[Record]) -> Iterator[Record]:
         for record in records:
             counts[type(record)] += 1
             tick()
@@ -40,30 +41,41 @@ def export(spam_filter: Filter, file: IO[bytes], tick: Callable[[], object] = la
         if not users:  # so that a backup made with the wrong home cannot replace a good one
             whose = f" of {spam_filter.user}" if spam_filter.user else ""
             raise InputError(f"{spam_filter.store.name} holds nothing{whose}. Check --home and --user.")
-        lines.write(file, counted(_records(transaction, users)))
+        lines.write(file, tallied(_records(transaction, users)))
     return Exported(
         counts[Taught], counts[Listed], counts[access_keys.AccessKey], counts[correspondents.Correspondent]
     )
 
 
-@contextmanager
-def replacing(path: str) -> Iterator[IO[bytes]]:
-    """Open a private temporary file, which replaces `path` once it is complete and on disk."""
+def export_to(spam_filter: Filter, path: str, tick: Callable[[], object] = lambda: None) -> Exported:
+    """Export to a private temporary file, which replaces `path` once it is complete and on disk."""
     try:
         target = _checked_target(path)
         folder = os.path.dirname(target)
         descriptor, partial = tempfile.mkstemp(".partial", "hamwise-export-", folder)
         try:
             with open(descriptor, "wb") as file:
-                yield file
+                done = export(spam_filter, file, tick)
                 file.flush()
                 os.fsync(descriptor)
+            _check_not_far_smaller(done, target)
             os.replace(partial, target)
         finally:
             with suppress(FileNotFoundError):
                 os.remove(partial)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
+    return done
+
+
+def _check_not_far_smaller(done: Exported, path: str) -> None:
+    """Refuse to replace an export that has over twice the lessons: it may be all that is left of them."""
+    with suppress(FileNotFoundError), open(path, "rb") as file:
+        if (earlier := lines.count_lessons(file)) > 2 * done.lessons:
+            raise InputError(
+                f"{path} holds {counted(earlier, 'lesson')}, and this export only {done.lessons:,}, so it "
+                "was not replaced. If lessons were lost, import it. If not, delete it or choose another name."
+            )
 
 
 def _checked_target(path: str) -> str:

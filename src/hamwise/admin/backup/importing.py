@@ -2,16 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from itertools import groupby, islice
 from typing import IO, NamedTuple
 
 from hamwise.admin.backup import lines
 from hamwise.admin.backup.records import Barred, ChosenLevel, Record, Taught, user_of
 from hamwise.admin.contributions import bring_up_to_date
-from hamwise.errors import InputError
+from hamwise.errors import InputError, LostStoreError
 from hamwise.filter.core import Filter
 from hamwise.learning.teaching import GROUP_LESSONS, Teaching, create_model
-from hamwise.store import changing
+from hamwise.store import changing, open_store
 from hamwise.store.ledger import access_keys, correspondents, owners, reports, senders
 from hamwise.store.ledger.access_keys import AccessKey
 from hamwise.store.ledger.correspondents import Correspondent
@@ -86,6 +87,7 @@ def import_(
     users = sorted(contents.users)
     if spam_filter.user and not users:
         raise InputError(f"{name} holds nothing of {spam_filter.user}. Leave out --user to import all of it.")
+    _replace_lost_store(spam_filter)
     _check_room(spam_filter, contents.taught | contents.levels.keys(), contents.entries)
 
     counts: dict[str, Counter[str]] = {user: Counter() for user in users}
@@ -108,6 +110,18 @@ def import_(
         spam_filter.refits.after_change(user, batches[user].change, tick)
     bring_up_to_date(spam_filter)
     return [Imported(user, *batches[user].change[:5], **counts[user]) for user in users]
+
+
+def _replace_lost_store(spam_filter: Filter) -> None:
+    """Make an empty store in the place of one that was lost. Nothing but an import may do that."""
+    try:
+        spam_filter.status()
+    except LostStoreError:
+        with (
+            closing(open_store(spam_filter.home, spam_filter.settings.store, restoring=True)) as store,
+            store.reading(),
+        ):
+            pass
 
 
 def _check_room(spam_filter: Filter, taught: set[str], entries: dict[str, dict[str, Listed]]) -> None:

@@ -2,8 +2,10 @@
 
 import gzip
 import json
+import re
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import IO, Any
 
@@ -15,6 +17,7 @@ VERSION = 3  # each format only adds keys and types, so one reader takes them al
 MAX_LINE_BYTES = 16 * MIB  # the largest lesson that mail can make takes 3 MiB
 
 _FORMAT = "hamwise-export"
+_LESSON = re.compile(rb'"type"\s*:\s*"lesson"')
 _GZIP = b"\x1f\x8b"
 _LEVEL = 3  # of compression; higher levels take twice as long, for a file that is a tenth smaller
 
@@ -35,6 +38,15 @@ def is_export(file: IO[bytes]) -> bool:
         return _object(_unpacked(file).readline(MAX_LINE_BYTES)).get("format") == _FORMAT
     except (InputError, EOFError, gzip.BadGzipFile, zlib.error):
         return False
+
+
+def count_lessons(file: IO[bytes]) -> int:
+    """Count the lessons in an export of any format, as far as it can be read. They are not checked."""
+    lessons = 0
+    with suppress(EOFError, gzip.BadGzipFile, zlib.error):
+        for line in iter(partial(_unpacked(file).readline, MAX_LINE_BYTES), b""):
+            lessons += bool(_LESSON.search(line))
+    return lessons
 
 
 def read(file: IO[bytes], name: str) -> Iterator[Record]:

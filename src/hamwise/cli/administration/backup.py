@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, redirect_stdout
 from typing import IO
 
-from hamwise.admin.backup.exporting import export, replacing
+from hamwise.admin.backup.exporting import export, export_to
 from hamwise.admin.backup.importing import Imported, import_
 from hamwise.cli.output import command, inform, progress, report
 from hamwise.errors import UsageError
@@ -30,13 +30,12 @@ def _export(args: argparse.Namespace) -> None:
     piped = args.file == "-"
     if piped and (not sys.stdout or sys.stdout.isatty()):
         raise UsageError("An export is not for reading on a terminal. Name a file, or pipe it somewhere.")
-    with (
-        Filter(args.home, args.user) as spam_filter,
-        nullcontext(sys.stdout.buffer) if piped else replacing(args.file) as file,
-        progress("Exporting") as tick,
-    ):
-        done = export(spam_filter, file, tick)
-        file.flush()
+    with Filter(args.home, args.user) as spam_filter, progress("Exporting") as tick:
+        if piped:
+            done = export(spam_filter, sys.stdout.buffer, tick)
+            sys.stdout.buffer.flush()
+        else:
+            done = export_to(spam_filter, args.file, tick)
     line = (
         f"Exported {counted(done.lessons, 'lesson')}, {counted(done.entries, 'listed sender')} and "
         f"{counted(done.access_tokens, 'access key')} from {spam_filter.store.name}."

@@ -2,7 +2,7 @@
 
 import argparse
 
-from hamwise.admin import contributions, users
+from hamwise.admin import checkup, contributions, users
 from hamwise.cli.opening import opened
 from hamwise.cli.output import command, inform, report
 from hamwise.cli.parser import add_action
@@ -47,6 +47,7 @@ def _remove(args: argparse.Namespace) -> None:
             counted(owner.access_tokens, "access key"),
         )
         report(args, owner._asdict(), f"Removed {owner.user}, with {', '.join(had)} and any history.")
+    inform(*checkup.copy_notices(spam_filter.home))
 
 
 def _shared(args: argparse.Namespace) -> None:

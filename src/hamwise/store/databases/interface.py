@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Protocol
 
 from hamwise.errors import OlderFormatError, StoreError
 
-# Seconds to wait for a lock before giving up; both are judgements. A reader waits only while some program has
+# Seconds to wait for a lock before giving up. A reader waits only while some program has
 # locked a whole file or table, and holds up mail meanwhile. A writer may queue behind a large batch.
 READER_LOCK_TIMEOUT = 10.0
 WRITER_LOCK_TIMEOUT = 120.0
@@ -23,7 +23,7 @@ class Schema(NamedTuple):
     name: str
     application_id: int  # marks a SQLite file as ours
     migrations: Sequence[Sequence[str]]
-    remedy: str = "Move it away, and then import a backup or train again"  # the advice for a damaged file
+    remedy: str = "Move it away, and then import a backup"  # the advice for a damaged file
 
     def due(self, version: int, where: str, *, read_only: bool = False) -> list[str]:
         """Return the statements that bring a database of this version up to date, to run in one transaction.

@@ -16,11 +16,12 @@ from psycopg.abc import PQGen
 from psycopg.conninfo import conninfo_to_dict
 
 from hamwise.errors import DamagedError, SettingsError, StoreError
+from hamwise.store.databases import lost_store
 from hamwise.store.databases.interface import READER_LOCK_TIMEOUT, WRITER_LOCK_TIMEOUT, Schema, Transaction
 
 Result = TypeVar("Result")
 
-# Every wait on the server has one of these deadlines, in seconds. They are judgements.
+# Every wait on the server has one of these deadlines, in seconds, so that mail is never held for long.
 CONNECT_TIMEOUT = 5  # to accept a connection, or to begin a transaction
 # To answer a query. These outlast a wait for a lock, so that the server can report that cause first.
 READER_SILENCE = READER_LOCK_TIMEOUT + 5
@@ -137,17 +138,20 @@ class _Connection:
 class PostgreSQL:
     """A `Database` at a postgresql:// URL, whose tables are created or upgraded to `schema` on first use.
 
+    If it is the store of a `home`, they are created only if that has had none; see `lost_store.py`.
+
     It keeps its own idle connections. psycopg's pool connects in background threads, so a caller would never
     learn why it failed, and after a restart of the server the pool backs off while mail goes unjudged.
     """
 
-    def __init__(self, url: str, schema: Schema, *, read_only: bool = False) -> None:
+    def __init__(self, url: str, schema: Schema, *, read_only: bool = False, home: str = "") -> None:
         given = _parsed(url)
         user, port = given.get("user"), given.get("port")
         place = (f"{user}@" if user else "") + given.get("host", "") + (f":{port}" if port else "")
         self.name = f"postgresql://{place}/{given.get('dbname', '')}"
         self._options = {**_DEFAULTS, **given, "client_encoding": "utf8"}
         self._schema = schema
+        self._home = home
         self._read_only = read_only
         self._write = _READ if read_only else _WRITE.format(WRITER_LOCK_TIMEOUT, HUNG_WRITER)
         self._idle: list[_Connection] = []
@@ -213,11 +217,17 @@ class PostgreSQL:
         if connection.raw.info.parameter_status("server_encoding") not in ("UTF8", "SQL_ASCII"):
             raise StoreError(f"{self.name} cannot hold every language. Create it with the encoding UTF8.")
         connection.raw.execute(_SESSION.format(READER_LOCK_TIMEOUT))
-        if not self._due(connection):
-            return
+        if self._home:
+            lost_store.check(self._home, self.name, lambda: not self._version(connection))
+        if self._schema.due(self._version(connection), self.name, read_only=self._read_only):
+            self._migrate(connection)
+        if self._home and not self._read_only:
+            lost_store.mark(self._home)
+
+    def _migrate(self, connection: _Connection) -> None:
         connection.begin(self._write, WRITER_SILENCE)
         connection.lock(_FORMAT_LOCK)
-        if due := self._due(connection):  # another process may have been quicker
+        if due := self._schema.due(self._version(connection), self.name):  # another may have been quicker
             connection.rows(
                 "CREATE TABLE IF NOT EXISTS hamwise_format (name TEXT PRIMARY KEY, version INTEGER NOT NULL)"
             )
@@ -232,15 +242,15 @@ class PostgreSQL:
             )
         connection.raw.commit()
 
-    def _due(self, connection: _Connection) -> list[str]:
-        """Check that the database is empty or hamwise's, and return the migrations that it still needs."""
+    def _version(self, connection: _Connection) -> int:
+        """Check that the database is hamwise's, and return its format. An empty one has format 0."""
         tables = connection.rows("SELECT tablename FROM pg_tables WHERE schemaname = current_schema()")
         if tables and ("hamwise_format",) not in tables:
             raise StoreError(
                 f"{self.name} is not a hamwise store: it holds other tables. Give hamwise an empty database."
             )
         [(version,)] = (tables and connection.rows(_VERSION, self._schema.name)) or [(0,)]
-        return self._schema.due(version, self.name, read_only=self._read_only)
+        return int(version)
 
 
 def _lock_key(name: str) -> int:

@@ -12,6 +12,7 @@ import apsw
 
 from hamwise.errors import DamagedError, StoreError
 from hamwise.settings import make_home
+from hamwise.store.databases import lost_store, upgrade_copies
 from hamwise.store.databases.interface import READER_LOCK_TIMEOUT, WRITER_LOCK_TIMEOUT, Schema, Transaction
 
 # Before 3.51.3, SQLite can corrupt a write-ahead log when processes write and checkpoint at once. apsw's
@@ -22,7 +23,7 @@ HAS_SAFE_WAL = apsw.SQLITE_VERSION_NUMBER >= 3_051_003
 # Seconds between tries for a lock. SQLite's own pauses grow to 100 ms, and would miss the short gaps that a
 # busy writer leaves between its transactions.
 _POLL = 0.002
-_SCRUB_TIMEOUT = 1.0  # seconds that `scrub` waits for readers; it blocks lessons meanwhile (a judgement)
+_SCRUB_TIMEOUT = 1.0  # seconds that `scrub` waits for readers; few, as it blocks lessons meanwhile
 
 _WRITE = "BEGIN IMMEDIATE"  # takes the write lock, of which a file has only one
 
@@ -57,6 +58,7 @@ _IN_USE: "WeakSet[SQLite]" = WeakSet()
 class Connection:
     def __init__(self, path: str) -> None:
         self.raw = apsw.Connection(path, flags=apsw.SQLITE_OPEN_READWRITE)
+        self.inode = _inode(path)
         self.raw.set_busy_handler(self.wait)
         self.timeout = READER_LOCK_TIMEOUT
         self._deadline = 0.0
@@ -92,8 +94,10 @@ class Connection:
 class SQLite:
     """A `Database` in the file at `path`, which is created or upgraded to `schema` on first use.
 
-    With `durable=False` a commit does not wait for the disk, so a power cut can lose the latest ones.
+    With `durable=False` a commit does not wait for the disk, so a power cut can lose the latest ones,
+    and the file is not copied before an upgrade.
     `timeout` is the seconds to wait for any lock, in place of the usual timeouts.
+    If the file is the store of a `home`, it is created only if that has had none; see `lost_store.py`.
     """
 
     def __init__(
@@ -104,8 +108,10 @@ class SQLite:
         durable: bool = True,
         timeout: float | None = None,
         read_only: bool = False,
+        home: str = "",
     ) -> None:
         self.name = path
+        self._home = home
         self._schema = schema
         self._durable = durable
         self._read_only = read_only
@@ -139,6 +145,10 @@ class SQLite:
         try:
             with suppress(IndexError):
                 connection = self._idle.pop()
+            if connection and connection.inode != _inode(self.name):  # it was deleted or replaced
+                connection.raw.close(True)
+                connection = None
+                self.close()
             if connection is None:
                 with _CREATING:
                     self._create_file()
@@ -148,6 +158,7 @@ class SQLite:
             connection.raw.execute(begin)
             if begin == _WRITE:  # a newer hamwise may have upgraded the file since it was opened
                 self._schema.due(connection.raw.pragma("user_version"), self.name)
+                upgrade_copies.delete_expired(self.name, len(self._schema.migrations))
             yield connection
             connection.raw.execute("COMMIT")
         except BaseException as error:
@@ -166,8 +177,15 @@ class SQLite:
     def _create_file(self) -> None:
         if os.path.exists(self.name):
             return
+        if self._home:
+            lost_store.check(self._home, self.name, lambda: not os.path.exists(self.name))
         self._schema.due(0, self.name, read_only=self._read_only)
         make_home(os.path.dirname(self.name))
+        # While another process has a deleted file open, SQLite would use its log's index for the new one.
+        # The index is looked for first, so that one which was made just now is left alone.
+        if os.path.exists(self.name + "-shm") and not os.path.exists(self.name):
+            with suppress(OSError):
+                os.remove(self.name + "-shm")
         try:
             # SQLite would make it readable by all. Its journal takes the same mode.
             os.close(os.open(self.name, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
@@ -182,7 +200,9 @@ class SQLite:
         """Set up a new connection, and run any migrations. A file that is not hamwise's is left as it is."""
         raw = connection.raw
         connection.timeout = self._reader_timeout
-        due = self._due(connection)
+        if self._home:
+            lost_store.check(self._home, self.name, lambda: not self._version(connection))
+        due = self._schema.due(self._version(connection), self.name, read_only=self._read_only)
         if self._read_only:  # opening the file read-only would leave an empty log beside it
             raw.pragma("query_only", True)
             return
@@ -201,23 +221,40 @@ class SQLite:
                     raise
                 tries += 1
         if due:
-            connection.timeout = self._writer_timeout
-            raw.execute(_WRITE)
-            for statement in self._due(connection):  # another process may have been quicker
-                raw.execute(statement.format_map(_DIALECT))
-            raw.pragma("application_id", self._schema.application_id)
-            raw.pragma("user_version", len(self._schema.migrations))
-            raw.execute("COMMIT")
+            self._migrate(connection)
+        upgrade_copies.delete_expired(self.name, len(self._schema.migrations))
+        if self._home:
+            lost_store.mark(self._home)
 
-    def _due(self, connection: Connection) -> list[str]:
-        """Check that the file is empty or hamwise's, and return the migrations that it still needs."""
+    def _migrate(self, connection: Connection) -> None:
+        raw = connection.raw
+        connection.timeout = self._writer_timeout
+        raw.execute(_WRITE)
+        version = self._version(connection)  # another process may have been quicker
+        due = self._schema.due(version, self.name)
+        if due and version and self._durable:
+            upgrade_copies.make(self.name, version)
+        for statement in due:
+            raw.execute(statement.format_map(_DIALECT))
+        raw.pragma("application_id", self._schema.application_id)
+        raw.pragma("user_version", len(self._schema.migrations))
+        raw.execute("COMMIT")
+
+    def _version(self, connection: Connection) -> int:
+        """Check that the file is hamwise's, and return its format. An empty file has format 0."""
         [(application, version, tables)] = connection.rows(
             "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)"
             " FROM pragma_application_id, pragma_user_version"
         )
         if application != self._schema.application_id and (application or version or tables):
             raise apsw.NotADBError
-        return self._schema.due(version, self.name, read_only=self._read_only)
+        return int(version)
+
+
+def _inode(path: str) -> int | None:
+    with suppress(OSError):
+        return os.stat(path).st_ino
+    return None
 
 
 def _before_fork() -> None:
