@@ -16,7 +16,7 @@ from corpus import Mail, bogofilter_labels, corpora_folder, heading, load, row, 
 
 import hamwise
 from hamwise.filter import read
-from hamwise.learning import suspects
+from hamwise.review import suspects
 from hamwise.values import LEVELS, Rank
 from hamwise.verdict import levels
 

@@ -68,6 +68,7 @@ class Reading(NamedTuple):
     list_address: str = ""  # where to post to the mailing list that it came through
     seal: tuple[bytes, bytes] | None = None  # if it claims to be hamwise's own digest; see `mail.seal`
     sent_seal: tuple[bytes, bytes] | None = None  # if it claims to be from one of the site's own users
+    flagged: bool = False  # the watcher sets this if the user has answered or flagged the message
 
 
 class Lesson(NamedTuple):
@@ -106,7 +107,7 @@ class Verdict(NamedTuple):
         label: `spam`, `ham` or `unsure`. Act on this, as it allows for the cut-offs and the sender lists.
         probability: The model's probability that the message is spam.
         log_odds: The natural logarithm of the model's odds for spam.
-        reason: What decided: `model`, `untrained`, `allow`, `block`, `correspondent`, or an error's code.
+        reason: What decided: `model`, `untrained`, another rule's name, or an error's code.
         engine: The engine that judged it.
         id: The message's identity in the ledger, as 32 hexadecimal digits.
         cutoff: The log-odds from which the model would call it spam.

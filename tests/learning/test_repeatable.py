@@ -9,8 +9,8 @@ from support.made_up_mail import lessons, made_up, unseen
 import hamwise
 from hamwise.admin.backup.exporting import export
 from hamwise.admin.backup.importing import import_
-from hamwise.learning import suspects
 from hamwise.learning.ledger_fit import is_outgrown
+from hamwise.review import suspects
 
 PROBES = unseen("ham", 20) + unseen("spam", 20)
 

@@ -8,7 +8,7 @@ from support.stores import configure
 import hamwise
 from hamwise.admin.backup.exporting import export
 from hamwise.admin.backup.importing import import_
-from hamwise.learning import suspects
+from hamwise.review import suspects
 from hamwise.store import Model
 
 SUBJECT = "Don't miss out: 50% off Blinds!"

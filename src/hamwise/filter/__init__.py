@@ -2,7 +2,7 @@
 
 from hamwise.errors import cause_of
 from hamwise.filter.core import Filter
+from hamwise.filter.delivery import Delivery, deliver, failure
 from hamwise.filter.reading import read
-from hamwise.verdict.delivery import Delivery, deliver, failure
 
 __all__ = ["Delivery", "Filter", "cause_of", "deliver", "failure", "read"]

@@ -3,7 +3,6 @@
 The code for teaching is imported by the methods that need it: a delivery starts a process, and only judges.
 """
 
-import copy
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -14,16 +13,17 @@ from hamwise.engines.calibration import MIN_LESSONS
 from hamwise.engines.chain import probability
 from hamwise.errors import InputError, StoreError
 from hamwise.filter.reading import Message, read
-from hamwise.filter.user_names import Names
 from hamwise.learning.refit_policy import Refits
+from hamwise.scope import Scope
 from hamwise.settings import Settings, find_home, load_settings
 from hamwise.store import Database, Model, Transaction, changing, open_store
 from hamwise.store.history.writing import History
 from hamwise.text import Text
 from hamwise.values import ORIGINS, SITE, Batch, Change, Explanation, Label, Origin, Rank, Status, Verdict
 from hamwise.verdict import own_digest
-from hamwise.verdict.correspondents.exemption import exempt_correspondent
+from hamwise.verdict.case import Case, Cases
 from hamwise.verdict.judge import Judge
+from hamwise.verdict.rules import decide
 
 if TYPE_CHECKING:
     from hamwise.learning.teaching import Teaching
@@ -33,7 +33,7 @@ Item = TypeVar("Item")
 _LARGEST = 2**62  # fits a database's integer
 
 
-class Filter:
+class Filter(Scope):
     """A model and its ledger. Threads may share one; a new process opens its own.
 
     Failures raise `HamwiseError`. `docs/library.md` lists the methods that programs may rely on.
@@ -53,11 +53,8 @@ class Filter:
     ) -> None:
         self.home = find_home(home)
         self.settings = settings if isinstance(settings, Settings) else load_settings(self.home, settings)
-        self.store = self._open_store()
-        self.history = History(self.home, self.settings)
+        super().__init__(self.settings, self._open_store(), History(self.home, self.settings), user)
         self.refits = Refits(self.store, self.settings)
-        self._names = Names(self.settings)
-        self.user = self._names.user(user)
         self.on_refit: Callable[[], object] = lambda: None  # called for each lesson that a refit goes over
         self._last_site: list[Model | None] = [None]  # in a list, so that `for_user` shares it
 
@@ -72,21 +69,6 @@ class Filter:
         self.refits.close()
         self.store.close()
         self.history.close()
-
-    def for_user(self, user: str | None) -> Self:
-        """Return the same store as another user sees it. The result needs no closing.
-
-        Args:
-            user: A name or mail address, or None for the site.
-        """
-        other = copy.copy(self)
-        other.user = self._names.user(user)
-        return other
-
-    @property
-    def model(self) -> str:
-        """The name of the model that this user's lessons change."""
-        return self.user if self.settings.users.layers else SITE
 
     def classify(self, message: Message, *, engine: str | None = None) -> Verdict:
         """Judge a message. This teaches nothing, and is not kept in the history.
@@ -106,8 +88,9 @@ class Filter:
         """
         readings = list(map(read, _several(messages)))
         with self.store.reading() as transaction:
+            cases = Cases(self, transaction, readings)
             judged = zip(readings, self._judge(transaction, engine).verdicts(readings), strict=True)
-            return [exempt_correspondent(transaction, self.user, *pair, self.settings)[0] for pair in judged]
+            return [decide(Case(reading, verdict, cases))[0] for reading, verdict in judged]
 
     def explain(self, message: Message, *, engine: str | None = None, top: int = 15) -> Explanation:
         """Judge a message, and return the chain of ratios that adds up to the verdict.
@@ -120,9 +103,7 @@ class Filter:
         reading = read(message)
         with self.store.reading() as transaction:
             found = self._judge(transaction, engine).explanation(reading, top)
-            verdict, notes = exempt_correspondent(
-                transaction, self.user, reading, found.verdict, self.settings
-            )
+            verdict, notes = decide(Case(reading, found.verdict, Cases(self, transaction, [reading])))
         return found._replace(verdict=verdict, notes=found.notes + notes)
 
     def learn(
@@ -290,7 +271,7 @@ class Filter:
         site = Model(transaction, SITE)
         site.reuse(self._last_site[0])
         self._last_site[0] = site
-        return Judge(site, personal, self.settings, engine, lists_of=self.user)
+        return Judge(site, personal, self.settings, engine)
 
     def _teaching(self, origin: Origin, note: str) -> "Teaching":
         from hamwise.learning.teaching import Teaching

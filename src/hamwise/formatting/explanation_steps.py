@@ -7,17 +7,13 @@ from hamwise.engines.chain import ABSENT, probability
 from hamwise.engines.tuned import BALANCE, GOOD_WORDS_LIMIT
 from hamwise.formatting.token_kinds import Topic, describe
 from hamwise.values import Clue, Explanation
+from hamwise.verdict.rules import RULES
 from hamwise.wording import counted
 
 EVERY_CLUE = 10**6  # a `top` for `Filter.explain` that no message reaches
 
 # The reasons of a verdict that its clues did not decide.
-DECIDED_BY = {
-    "allow": "allowed sender",
-    "block": "blocked sender",
-    "correspondent": "you wrote to them",
-    "digest": "hamwise's own digest",
-}
+DECIDED_BY = {rule.name: rule.summary for rule in RULES if rule.result}
 
 _EXAMPLES = 3  # of the weaker words, to name beside their sum
 # Plainer names for adjustments whose own names are keys in JSON, and so cannot change.

@@ -10,7 +10,7 @@ from hamwise.filter import Filter
 from hamwise.limits import MAX_HEADER_BYTES
 from hamwise.mail.outgoing import MAX_RECIPIENTS, read_letter
 from hamwise.values import SITE
-from hamwise.verdict.correspondents.recording import learn_answered, record_letters
+from hamwise.verdict.correspondents.recording import answered_message, record_letters
 
 # The mail waits this many seconds for its record, so that an instant answer finds it. A judgement.
 _RECORD_TIMEOUT = 1.0
@@ -63,7 +63,7 @@ class Recorder:
             letter = read_letter(bytes(mail.header), mail.recipients)
             if not (letter and record_letters(writer, [letter], sent_as=sent_as)):
                 return
-            if writer.settings.users.share_reports:
-                learn_answered(writer, letter)
+            if writer.settings.users.share_reports and (answered := answered_message(writer, letter)):
+                writer.learn(answered, "ham", rank="filed", note="answered")
         except Exception as error:
             log.warning("A sent message was not recorded: %s", cause_of(error))

@@ -1,1 +1,1 @@
-"""Judging: the model's score, the rules that may overrule it, delivery, and the record of verdicts."""
+"""Judging: the model's score, the rules that may overrule it, and the record of verdicts."""

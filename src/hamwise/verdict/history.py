@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from hamwise.errors import cause_of
-from hamwise.filter.core import Filter
+from hamwise.scope import Scope
 from hamwise.store.history.writing import GROUP, History, Row, to_row
 from hamwise.tokens import TOKENIZER_VERSION
 from hamwise.values import Reading, Verdict
@@ -18,9 +18,9 @@ _GATHER_SECONDS = 0.1  # between a service's writes; a judgement
 _EXPIRE_EVERY = 600  # rounds of gathering: a minute
 
 
-def remember(spam_filter: Filter, reading: Reading, verdict: Verdict, source: str) -> None:
+def remember(scope: Scope, reading: Reading, verdict: Verdict, source: str) -> None:
     """Record a verdict, or silently fail to. `source` names the front end: `milter`, `watch:ACCOUNT`."""
-    history = spam_filter.history
+    history = scope.history
     with suppress(Exception):
         if not history.days:
             history.expire()
@@ -30,7 +30,7 @@ def remember(spam_filter: Filter, reading: Reading, verdict: Verdict, source: st
         doubt = _NO_DOUBT
         if verdict.reason in ("model", "untrained"):
             doubt = min(verdict.cutoff - verdict.log_odds, verdict.log_odds - verdict.ham_cutoff)
-        row = to_row(reading, verdict, spam_filter.user, source, doubt, TOKENIZER_VERSION)
+        row = to_row(reading, verdict, scope.user, source, doubt, TOKENIZER_VERSION)
         if history.waiting is None:
             history.add_at_once(row)
         else:
@@ -38,12 +38,12 @@ def remember(spam_filter: Filter, reading: Reading, verdict: Verdict, source: st
 
 
 @contextmanager
-def remembering_in_background(spam_filter: Filter) -> Iterator[None]:
+def remembering_in_background(scope: Scope) -> Iterator[None]:
     """Queue the verdicts of a service, and write them several at a time in a thread."""
     import logging
     import threading
 
-    history, stopping = spam_filter.history, threading.Event()
+    history, stopping = scope.history, threading.Event()
     waiting = history.waiting = deque(maxlen=_MAX_WAITING)
 
     def work() -> None:

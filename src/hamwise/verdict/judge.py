@@ -1,4 +1,4 @@
-"""Verdicts and explanations, from one snapshot of the site's model and a user's layer."""
+"""The model's own verdicts and explanations, from one snapshot. `verdict/rules.py` may overrule them."""
 
 import heapq
 import math
@@ -11,10 +11,8 @@ from hamwise.learning.outdated_layers import is_one_sided
 from hamwise.settings import Settings
 from hamwise.store import Model
 from hamwise.values import LEVELS, Clue, Explanation, Label, Level, Reading, Verdict, every_token
-from hamwise.verdict import own_digest
-from hamwise.verdict.sender_lists.decisions import Override, list_overrides
 
-_LOADED_AT_ONCE = 100  # messages whose tokens are fetched in one query; a judgement
+_LOADED_AT_ONCE = 100  # messages whose tokens are fetched in one query, which bounds its memory
 
 
 def level_of(site: Model, personal: Model | None, settings: Settings) -> Level | None:
@@ -26,10 +24,7 @@ def level_of(site: Model, personal: Model | None, settings: Settings) -> Level |
 
 
 class Judge:
-    """Judges with the site's model and, if `personal` is given, a user's layer over it.
-
-    `lists_of` is the user whose sender lists come before the site's. With None no list is used.
-    """
+    """Judges with the site's model and, if `personal` is given, a user's layer over it."""
 
     def __init__(
         self,
@@ -37,10 +32,7 @@ class Judge:
         personal: Model | None,
         settings: Settings,
         engine: str | None = None,
-        *,
-        lists_of: str | None = None,
     ) -> None:
-        self._lists_of = lists_of
         self._site = site
         self._sees_site = personal is None
         self._personal = personal if personal and personal.size else None
@@ -65,10 +57,7 @@ class Judge:
             tokens = set[str]().union(*[group for reading in some for group in reading.groups])
             for model in self._models:
                 (model.tokens.load if self._engine.needs_counts else model.tokens.load_means)(tokens)
-        return [
-            override.apply_to(self._verdict(reading, self._chain(reading)))
-            for reading, override in zip(readings, self._overrides(readings), strict=True)
-        ]
+        return [self._verdict(reading, self._chain(reading)) for reading in readings]
 
     def explanation(self, reading: Reading, top: int) -> Explanation:
         for model in self._models:
@@ -86,27 +75,16 @@ class Judge:
         verdict, prior = self._verdict(reading, chain), log_r0(self._settings.prior)
         rest = 0.0 - math.fsum((verdict.log_odds, prior, *(clue.log_ratio for clue in clues)))
         weaker = len(present) + len(named_absent) - len(clues)
-        [override] = self._overrides([reading])
         return Explanation(
-            override.apply_to(verdict),
+            verdict,
             prior,
             tuple(clues),
             rest,
             weaker,
             adjustments,
             self._learned(reading),
-            override.notes,
+            (),
         )
-
-    def _overrides(self, readings: list[Reading]) -> list[Override]:
-        """Return what decides each message in place of the model: a sender list, or being our digest."""
-        if self._lists_of is None:
-            return [Override()] * len(readings)
-        listed = list_overrides(self._site.sql, self._lists_of, readings, self._settings.lists)
-        return [
-            own_digest.OVERRIDE if own_digest.is_own(self._site.sql, reading) else override
-            for reading, override in zip(readings, listed, strict=True)
-        ]
 
     def _chain(self, reading: Reading) -> Chain:
         chain = self._engine.chain(reading.groups, self._site, self._personal)

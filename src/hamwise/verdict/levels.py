@@ -7,8 +7,9 @@ from hamwise.engines.calibration import MIN_LESSONS, Calibration, scale_of
 from hamwise.engines.chain import log_r0, probability
 from hamwise.engines.forecast import Share, ham_above, spam_above
 from hamwise.errors import InputError
-from hamwise.filter.core import Filter
+from hamwise.learning.refit_policy import Refits
 from hamwise.learning.teaching import create_model
+from hamwise.scope import Scope
 from hamwise.store import Model, changing
 from hamwise.store.ledger import suspects
 from hamwise.values import LEVELS, SITE, Change, Level
@@ -61,7 +62,7 @@ class Outlook(NamedTuple):
         return "suspects" if self.suspects else "spam" if self.spam < _ENOUGH_SPAM else "corrections"
 
 
-def outlook(spam_filter: Filter) -> Outlook:
+def outlook(spam_filter: Scope) -> Outlook:
     """Forecast each level from the last refit's held-out lessons. It takes no longer with a larger ledger."""
     settings = spam_filter.settings
     with spam_filter.store.reading() as transaction:
@@ -83,7 +84,7 @@ def outlook(spam_filter: Filter) -> Outlook:
     return Outlook(name, *lessons, found.spam, found.ham, forecasts, suspect_count, settings.engine)
 
 
-def calibrate_if_new(spam_filter: Filter) -> None:
+def calibrate_if_new(spam_filter: Scope, refits: Refits) -> None:
     """Refit a model that has enough lessons but has never been calibrated, as after an upgrade."""
     for name in dict.fromkeys((SITE, spam_filter.model)):
         with spam_filter.store.reading() as transaction:
@@ -91,10 +92,10 @@ def calibrate_if_new(spam_filter: Filter) -> None:
         if model.ham_lessons >= MIN_LESSONS and not model.calibration:
             with changing(spam_filter.store, name) as model:
                 model.require_refit()
-            spam_filter.refits.after_change(name, Change(), spam_filter.on_refit)
+            refits.after_change(name, Change(), lambda: None)
 
 
-def set_level(spam_filter: Filter, level: Level | None) -> None:
+def set_level(spam_filter: Scope, level: Level | None) -> None:
     """Choose this user's level, or the site's. With None a user follows the site, and it the settings."""
     settings = spam_filter.settings
     if level is not None and level not in LEVELS:

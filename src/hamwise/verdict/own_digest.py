@@ -10,11 +10,7 @@ from collections.abc import Iterable, Iterator
 from hamwise.store import Database, Transaction
 from hamwise.store.ledger import secret_keys
 from hamwise.values import Label, Reading
-from hamwise.verdict.sender_lists.decisions import Override
-
-OVERRIDE = Override(
-    "digest", ("This is hamwise's own digest: it is ham whatever it quotes, and is never learned.",)
-)
+from hamwise.verdict.case import Case, Match
 
 _KEY_NAME = "digest"
 
@@ -32,6 +28,10 @@ def is_own(sql: Transaction, reading: Reading) -> bool:
 
     fingerprint, claimed = reading.seal
     return compare_digest(_signature(key, fingerprint).encode(), claimed)
+
+
+def matches(case: Case) -> Match | None:
+    return Match() if is_own(case.among.sql, case.reading) else None
 
 
 def set_aside(

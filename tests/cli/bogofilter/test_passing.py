@@ -67,7 +67,7 @@ def test_a_broken_home_is_exit_3_and_the_message_passes(bogofilter, home, name, 
 
 
 @pytest.mark.parametrize("fault", [MemoryError, KeyboardInterrupt, ZeroDivisionError])
-@pytest.mark.parametrize("step", ["verdict.delivery.read", "cli.bogofilter.stamp"])
+@pytest.mark.parametrize("step", ["filter.delivery.read", "cli.bogofilter.stamp"])
 def test_an_unforeseen_fault_passes_the_message(bogofilter, home, monkeypatch, capfdbinary, step, fault):
     def fail(*arguments, **options):
         raise fault

@@ -5,7 +5,7 @@ from support import mail
 from support.web import running
 
 from hamwise.formatting import forecasts
-from hamwise.learning import suspects
+from hamwise.review import suspects
 from hamwise.verdict import levels
 
 

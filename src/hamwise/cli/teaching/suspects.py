@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from hamwise.cli.opening import opened
 from hamwise.cli.output import command, inform, report, undo_hint
 from hamwise.errors import InputError
-from hamwise.learning import suspects
-from hamwise.learning.suspects import Suspect
+from hamwise.review import suspects
+from hamwise.review.suspects import Suspect
 from hamwise.values import LABELS, Label, opposite
 from hamwise.wording import counted, printable
 

@@ -10,10 +10,10 @@ from hamwise.cli.teaching.status import missing_lines
 from hamwise.cli.teaching.suspects import notice_lines
 from hamwise.errors import UsageError
 from hamwise.filter.parallel import read_all
-from hamwise.learning import suspects
 from hamwise.mail.mime import attached_messages
 from hamwise.mailboxes import Plan, Skipped
 from hamwise.mailboxes.entries import skipped as skip
+from hamwise.review import suspects
 from hamwise.text import Text
 from hamwise.values import Change, Label, Origin, Reading
 from hamwise.verdict.correspondents.recording import SentMail

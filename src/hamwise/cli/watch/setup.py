@@ -180,7 +180,7 @@ def _renew_password(args: argparse.Namespace, home: str, name: str, account: Acc
 
 def _show_forecast(spam_filter: Filter) -> None:
     """Say what an unsure folder would hold, from the figures that `hamwise tune` shows."""
-    calibrate_if_new(spam_filter)
+    calibrate_if_new(spam_filter, spam_filter.refits)
     inform(expectation(found := outlook(spam_filter)))
     if found.is_trained and (forecast := found.in_force):
         inform(

@@ -16,9 +16,9 @@ from hamwise.imap.steps.retries import GIVE_UP, folder_task
 from hamwise.imap.tracking.fingerprints import identified
 from hamwise.imap.tracking.folders import INBOX
 from hamwise.imap.tracking.states import after
-from hamwise.learning import suspects
 from hamwise.mail.header import split_part
 from hamwise.mail.stamp import STAMP
+from hamwise.review import suspects
 from hamwise.store.watcher.state import Copy
 from hamwise.values import Label, Reading, opposite
 from hamwise.wording import counted

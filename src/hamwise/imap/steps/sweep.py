@@ -9,7 +9,7 @@ from hamwise.imap.session import Session
 from hamwise.imap.tracking.fingerprints import identified
 from hamwise.imap.tracking.folders import INBOX
 from hamwise.imap.tracking.states import after
-from hamwise.learning import suspects
+from hamwise.review import suspects
 from hamwise.store.watcher.state import Copy
 from hamwise.values import Reading
 from hamwise.wording import counted

@@ -11,9 +11,9 @@ from starlette.responses import RedirectResponse, Response
 
 from hamwise.filter import Filter
 from hamwise.formatting.senders import short_addresses, shortened, subject_line
-from hamwise.learning.suspects import Suspect
 from hamwise.review.ledger import Reversal
 from hamwise.review.messages import Entry, Reviewed
+from hamwise.review.suspects import Suspect
 from hamwise.serve.web.inputs import cookie_name, filter_of
 from hamwise.values import Change, Label, opposite
 

@@ -5,8 +5,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from hamwise.errors import InputError
-from hamwise.learning import suspects
-from hamwise.review import messages
+from hamwise.review import messages, suspects
 from hamwise.serve.web import notices
 from hamwise.serve.web.inputs import filter_of, form_body, number, taking, values
 from hamwise.serve.web.navigation import back, here, link, page_query

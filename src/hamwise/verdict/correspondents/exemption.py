@@ -2,43 +2,27 @@
 
 from hamwise.mail.addresses import address_of
 from hamwise.mail.domains import domain_of
-from hamwise.settings import Settings
-from hamwise.store import Model, Transaction
 from hamwise.store.ledger import correspondents
-from hamwise.values import SITE, Reading, Verdict
-
-REASON = "correspondent"
-
-_DECIDED = "That made it ham; the figures are the model's alone. To stop this, block the sender."
+from hamwise.values import SITE
+from hamwise.verdict.case import Case, Match
 
 
-def exempt_correspondent(
-    sql: Transaction, user: str, reading: Reading, verdict: Verdict, settings: Settings
-) -> tuple[Verdict, tuple[str, ...]]:
-    """Return the verdict, which becomes ham for a correspondent's mail, and any sentence that explains it.
-
-    It usually takes one query, and none for a message that is ham already or that a sender list has decided.
-    """
-    if verdict.label == "ham" or verdict.reason == "block" or not settings.correspondents.enabled:
-        return verdict, ()
+def from_correspondent(case: Case) -> Match | None:
+    reading, user, settings = case.reading, case.among.scope.user, case.among.scope.settings
+    if case.model.label == "ham" or not settings.correspondents.enabled:
+        return None
     entries = [*reading.references, *filter(None, map(address_of, reading.senders[:1]))]
-    known = correspondents.known(sql, user, entries) if entries else set()
+    known = correspondents.known(case.among.sql, user, entries) if entries else set()
     if not known:
-        return verdict, ()
-    ledger = Model(sql, user if settings.users.layers else SITE).lessons
-    if ledger.labels([reading.id], "stated").get(reading.id) == "spam":  # a person has junked this very one
-        return verdict, ()
-    as_ham = verdict._replace(label="ham", reason=REASON)
-    writer = "was sent from here" if user == SITE else "you sent"
+        return None
     if not known.isdisjoint(reading.references):
-        return as_ham, (f"It answers a message that {writer}. {_DECIDED}",)
+        return Match("It answers a message that " + ("was sent from here" if user == SITE else "you sent"))
 
-    from hamwise.verdict.sender_lists.auth_results import sole_sender, why_not_vouched
+    from hamwise.verdict.sender_lists.auth_results import NO_SOLE_SENDER, sole_sender, why_not_vouched
 
     [sender] = known
     written = f"Mail was sent from here to {sender}" if user == SITE else f"You have written to {sender}"
     if sole_sender(reading) != sender:
-        why_not = "the message does not have one From field with one well-formed address"
-    elif not (why_not := why_not_vouched(reading, domain_of(sender), settings.lists)):
-        return as_ham, (f"{written}, and the server vouches for this sender. {_DECIDED}",)
-    return verdict, (f"{written}, but that did not decide: {why_not}.",)
+        return Match(written, NO_SOLE_SENDER)
+    why_not = why_not_vouched(reading, domain_of(sender), settings.lists)
+    return Match(written, why_not) if why_not else Match(f"{written}, and the server vouches for this sender")

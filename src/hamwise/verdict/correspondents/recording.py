@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 
 from hamwise.errors import StoreError
-from hamwise.filter.core import Filter
 from hamwise.mail.outgoing import Letter, read_letter
+from hamwise.scope import Scope
 from hamwise.store.history.recent import Recent
 from hamwise.store.ledger import correspondents
 from hamwise.store.ledger.correspondents import Correspondent
@@ -17,8 +17,8 @@ from hamwise.values import SITE, Label, Reading
 class SentMail:
     """Collects the sent mail of a mailbox while the rest is being learned, and records it afterwards."""
 
-    def __init__(self, spam_filter: Filter) -> None:
-        self._filter = spam_filter
+    def __init__(self, scope: Scope) -> None:
+        self._filter = scope
         self._letters: list[Letter] = []
         self._lists: set[str] = set()
 
@@ -43,28 +43,28 @@ class SentMail:
         return record_letters(self._filter, self._letters, lists=self._lists)
 
 
-def record_sent(spam_filter: Filter, messages: Iterable[bytes]) -> int:
+def record_sent(scope: Scope, messages: Iterable[bytes]) -> int:
     """Record messages that the filter's user sent, and return how many of them counted.
 
     Their headers are enough. Recording a message again changes nothing.
     """
-    return record_letters(spam_filter, list(filter(None, map(read_letter, messages))))
+    return record_letters(scope, list(filter(None, map(read_letter, messages))))
 
 
 def record_letters(
-    spam_filter: Filter, letters: list[Letter], *, lists: Collection[str] = (), sent_as: str = SITE
+    scope: Scope, letters: list[Letter], *, lists: Collection[str] = (), sent_as: str = SITE
 ) -> int:
     """Record letters in one transaction, and return how many of them counted.
 
     `lists` are addresses that are known to be mailing lists. `sent_as` is the user to whom the answers
     will be addressed, if that is not the filter's. It is ignored if it names somebody else.
     """
-    settings, user = spam_filter.settings.correspondents, spam_filter.user
+    settings, user = scope.settings.correspondents, scope.user
     if not (settings.enabled and letters):
         return 0
-    lists = {*lists, *_recent_lists(spam_filter, letters)}
+    lists = {*lists, *_recent_lists(scope, letters)}
     letters = [letter for letter in letters if lists.isdisjoint(letter.recipients)]
-    with spam_filter.store.writing(user) as sql:
+    with scope.store.writing(user) as sql:
         is_own_address = sent_as.partition("@")[0] == user  # the login `ann`, sending as ann@example.org
         if sent_as == user or (sent_as and not is_own_address and correspondents.is_user(sql, sent_as)):
             sent_as = SITE
@@ -78,26 +78,25 @@ def record_letters(
     return len(letters)
 
 
-def learn_answered(spam_filter: Filter, letter: Letter) -> None:
-    """Learn as ham the message that a letter answers, if the user's history has it.
+def answered_message(scope: Scope, letter: Letter) -> Reading | None:
+    """Return the message that a letter answers, to be learned as ham, if the user's history has it.
 
     An answer shows that a person wanted the message, whatever the filter made of it. This is the site's
     steadiest supply of ham. A message that was junked is left alone, as is one that is only being forwarded.
     """
-    if not (letter.answers and spam_filter.model and os.path.exists(spam_filter.history.path)):
-        return
-    with spam_filter.history.using() as sql:
-        recent = Recent(sql, spam_filter.user)
+    if not (letter.answers and scope.model and os.path.exists(scope.history.path)):
+        return None
+    with scope.history.using() as sql:
+        recent = Recent(sql, scope.user)
         entry = recent.with_message_id(letter.answers)
         reading = recent.reading(entry) if entry and entry.label != "spam" else None
-    if reading and set(reading.senders) & set(letter.recipients):
-        spam_filter.learn(reading, "ham", rank="filed", note="answered")
+    return reading if reading and set(reading.senders) & set(letter.recipients) else None
 
 
-def _recent_lists(spam_filter: Filter, letters: list[Letter]) -> set[str]:
+def _recent_lists(scope: Scope, letters: list[Letter]) -> set[str]:
     """Find the mailing lists among the recipients. Whoever posts to a list has usually had mail from it."""
     recipients = list({address for letter in letters for address in letter.recipients})
-    if recipients and os.path.exists(spam_filter.history.path):
-        with suppress(StoreError), spam_filter.history.using() as sql:
+    if recipients and os.path.exists(scope.history.path):
+        with suppress(StoreError), scope.history.using() as sql:
             return Recent(sql, SITE).mailing_lists(recipients)
     return set()

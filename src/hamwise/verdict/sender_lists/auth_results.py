@@ -21,7 +21,9 @@ _SIDE_CHECKS = ("arc", "bimi", "x-")
 _MICROSOFT = "mx.microsoft.com"  # which writes its field with this name, or with none
 # Providers that write their fields under many names, all of which end in one of these.
 _PROVIDER_SUFFIXES = (".icloud.com", ".messagingengine.com", ".yahoo.com", ".yandex.net")
-_USUAL_SHARE = 0.8  # of mail that must bear a name for it to be suggested; a judgement
+_USUAL_SHARE = 0.8  # of mail must bear a name for it to be suggested; a few messages arrive by other ways
+
+NO_SOLE_SENDER = "the message does not have one From field with one well-formed address"
 
 
 def sole_sender(reading: Reading) -> str:

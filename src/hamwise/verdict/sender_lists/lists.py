@@ -5,10 +5,10 @@ import time
 from collections.abc import Iterable
 
 from hamwise.errors import InputError
-from hamwise.filter.core import Filter
 from hamwise.mail.addresses import address_of, addresses
 from hamwise.mail.addresses import shown as shown
 from hamwise.mail.domains import domain_of, is_public_suffix
+from hamwise.scope import Scope
 from hamwise.settings import Settings
 from hamwise.store.ledger import senders
 from hamwise.values import LIST_KINDS, Listed, ListKind
@@ -17,44 +17,40 @@ from hamwise.world.domains import is_free_mail
 MAX_ENTRIES = 100_000  # on both lists of one user; a large address book has a few thousand
 
 
-def add(
-    spam_filter: Filter, kind: ListKind, entries: Iterable[str], *, unverified: bool = False
-) -> list[Listed]:
+def add(scope: Scope, kind: ListKind, entries: Iterable[str], *, unverified: bool = False) -> list[Listed]:
     """Put entries on a list, all or none, and return them as stored. One that was on the other list moves."""
     if unverified and kind != "allow":
         raise InputError("Only an allowed sender can be unverified.")
-    added = [
-        Listed(spam_filter.user, entry, kind, unverified, time.time()) for entry in _spelt(kind, entries)
-    ]
+    added = [Listed(scope.user, entry, kind, unverified, time.time()) for entry in _spelt(kind, entries)]
     for listed in added:
         if kind == "allow" and is_shared(listed.entry):
             raise InputError(
                 f"Anyone can get an address under {shown(listed.entry)}. "
                 "Allow the sender's own address instead."
             )
-    with spam_filter.store.writing(spam_filter.user) as transaction:
+    with scope.store.writing(scope.user) as transaction:
         senders.put(transaction, added)
-        check_size(senders.size(transaction, spam_filter.user))
+        check_size(senders.size(transaction, scope.user))
     return added
 
 
-def remove(spam_filter: Filter, kind: ListKind, entries: Iterable[str]) -> list[Listed]:
+def remove(scope: Scope, kind: ListKind, entries: Iterable[str]) -> list[Listed]:
     """Take entries off a list, and return those that were on it."""
-    spelt, user = _spelt(kind, entries), spam_filter.user
-    with spam_filter.store.writing(user) as transaction:
+    spelt, user = _spelt(kind, entries), scope.user
+    with scope.store.writing(user) as transaction:
         found = senders.matching(transaction, user, spelt)
         removed = sorted(listed for listed in found if (listed.user, listed.kind) == (user, kind))
         senders.delete(transaction, removed)
     return removed
 
 
-def entries(spam_filter: Filter, kind: ListKind) -> list[Listed]:
+def entries(scope: Scope, kind: ListKind) -> list[Listed]:
     """Return a list in alphabetical order. A user's does not include the site's."""
-    with spam_filter.store.reading() as transaction:
-        return [listed for listed in senders.owned(transaction, spam_filter.user) if listed.kind == kind]
+    with scope.store.reading() as transaction:
+        return [listed for listed in senders.owned(transaction, scope.user) if listed.kind == kind]
 
 
-def warnings(spam_filter: Filter, added: Iterable[Listed]) -> list[str]:
+def warnings(scope: Scope, added: Iterable[Listed]) -> list[str]:
     """Return a sentence for each way in which these entries may not do what their owner expects."""
     found = []
     for listed in added:
@@ -62,7 +58,7 @@ def warnings(spam_filter: Filter, added: Iterable[Listed]) -> list[str]:
             found.append(
                 f"Anyone can get an address under {shown(listed.entry)}, and all their mail will now be spam."
             )
-        elif listed.kind == "allow" and not (listed.unverified or has_server(spam_filter.settings)):
+        elif listed.kind == "allow" and not (listed.unverified or has_server(scope.settings)):
             found.append(
                 "This has no effect yet: no server is set to vouch for senders, and anyone can forge a From. "
                 "Set `authserv_id` under [lists] in hamwise.toml, or add the entry with --unverified."

@@ -2,7 +2,7 @@ import pytest
 from support.made_up_mail import lessons, made_up, share, unseen
 
 import hamwise
-from hamwise.learning import suspects
+from hamwise.review import suspects
 from hamwise.verdict import levels
 
 RIGHT = lessons("ham", 200) + lessons("spam", 40)
