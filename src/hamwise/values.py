@@ -68,7 +68,7 @@ class Reading(NamedTuple):
     list_address: str = ""  # where to post to the mailing list that it came through
     seal: tuple[bytes, bytes] | None = None  # if it claims to be hamwise's own digest; see `mail.seal`
     sent_seal: tuple[bytes, bytes] | None = None  # if it claims to be from one of the site's own users
-    flagged: bool = False  # the watcher sets this if the user has answered or flagged the message
+    flagged: bool = False  # the watcher sets this if the user has had a hand in keeping the message
 
 
 class Lesson(NamedTuple):

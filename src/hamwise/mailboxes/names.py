@@ -11,7 +11,7 @@ from hamwise.mailboxes import vocabulary
 from hamwise.wording import printable
 
 # A role is what a name says about the mail under it:
-#   aside     it is never learned: Trash, Drafts, Sent, Notes
+#   aside     it is never learned: Trash, Drafts, Sent, Notes, Unsure
 #   spam      it is spam: Junk
 #   ham       it is ham, even within Junk: Not spam
 #   doubtful  the name only mentions spam: Spam reports
@@ -27,6 +27,7 @@ _OVERRULED_BY: dict[Role, tuple[Role, ...]] = {
     "kept": ("aside", "spam", "ham", "doubtful"),
 }
 
+UNSURE_FOLDER = "Unsure"  # the folder that the watcher's set-up offers; its mail has no label yet
 _CACHED_NAMES = 4096  # a Takeout repeats a few labels on every message
 _MODIFIED_UTF7 = re.compile(r"&([A-Za-z0-9+,]*)-")
 _WORD = re.compile(r"[^\W\d_]+")
@@ -38,6 +39,8 @@ class FolderNames(NamedTuple):
     spam: Sequence[str] = ()
     ham: Sequence[str] = ()
     skip: Sequence[str] = ()
+    # The folders that the watched accounts' settings name. The lists above overrule them. None need exist.
+    watched: Sequence[tuple[str, Role]] = ()
 
 
 def decoded(name: str) -> str:
@@ -66,7 +69,7 @@ def _words(name: str) -> tuple[str, ...]:
 
 @cache
 def _usual_names() -> dict[tuple[str, ...], Role]:
-    aside = (vocabulary.TRASH, vocabulary.DRAFTS, vocabulary.SENT, vocabulary.NOT_MAIL)
+    aside = (vocabulary.TRASH, vocabulary.DRAFTS, vocabulary.SENT, vocabulary.NOT_MAIL, UNSURE_FOLDER)
     lists: dict[Role, str] = {
         "aside": "\n".join(aside),
         "spam": vocabulary.JUNK,
@@ -127,6 +130,10 @@ class Roles:
             for name in listed:
                 if self._given.setdefault(_folded(name), (role, name))[0] != role:
                     raise InputError(f'The folder "{printable(name)}" is given two meanings. Choose one.')
+        for name, role in names.watched:
+            if (key := _folded(name).removeprefix("inbox/")) not in self._given and usual_role(name) != role:
+                self._given[key] = role, name
+                self._met.add(key)
 
     def unmet(self) -> list[str]:
         """Return the names from the user that no folder or label has matched so far."""

@@ -68,9 +68,10 @@ RULES = (
         "flagged",
         lambda case: Match() if case.reading.flagged else None,
         "ham",
-        "You have answered or flagged this message",
-        "answered or flagged",
-        "The watcher finds that you have answered or flagged it",
+        "You have answered or flagged this message, marked it as not junk, or may have put it in the inbox",
+        "handled by you",
+        "The watcher finds that you have answered it, flagged it, marked it as not junk, or may have put it "
+        "in the inbox",
         only_corrects=True,
     ),
     Rule("block", matching.blocked, "spam", "{}", "blocked sender", "The sender is on a block list"),

@@ -109,7 +109,7 @@ def _replay_index(args: argparse.Namespace, settings: Settings, engines: Sequenc
 
 
 def _replay_mailboxes(args: argparse.Namespace, settings: Settings, engines: Sequence[str]) -> list[Judged]:
-    plan = sources.plan_from(args)
+    plan = sources.plan_from(args, settings)
     if args.paths or any(row.label is None for row in plan.rows):
         inform(*sources.plan_lines(plan))
     with in_date_order(tracked(_cases(plan, is_text=args.text), "Reading", plan.total)) as timeline:

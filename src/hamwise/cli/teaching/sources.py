@@ -6,7 +6,9 @@ import os
 from hamwise.errors import UsageError
 from hamwise.mailboxes import FolderNames, Plan, plan
 from hamwise.mailboxes.entries import SkipTally as SkipTally
+from hamwise.mailboxes.names import Role
 from hamwise.mailboxes.texts import plan_texts
+from hamwise.settings import Settings
 from hamwise.system import expand_paths
 from hamwise.text import Text
 from hamwise.values import LABELS
@@ -53,8 +55,8 @@ def as_message(raw: bytes, *, is_text: bool) -> bytes | Text:
     return Text(raw.decode()) if is_text else raw
 
 
-def plan_from(args: argparse.Namespace) -> Plan:
-    """Make the plan for the paths and folder names on the command line."""
+def plan_from(args: argparse.Namespace, settings: Settings) -> Plan:
+    """Make the plan for the paths and folder names on the command line, and the watched accounts' folders."""
     if not (args.spam or args.ham or args.paths):
         raise UsageError(
             "No mail was given. Give a mailbox with a Junk folder, or --spam PATH and --ham PATH."
@@ -68,7 +70,17 @@ def plan_from(args: argparse.Namespace) -> Plan:
                 "Texts are not labelled by folders. With --text, use --spam PATH and --ham PATH."
             )
         return plan_texts(expand_paths(args.spam), expand_paths(args.ham))
+    names = names._replace(watched=_watched_folders(settings))
     return plan(expand_paths(args.spam), expand_paths(args.ham), expand_paths(args.paths), names)
+
+
+def _watched_folders(settings: Settings) -> list[tuple[str, Role]]:
+    """Return the folders that the watcher does not take for good mail, so that `train` does not either."""
+    found: list[tuple[str, Role]] = []
+    for account in settings.accounts.values():
+        aside = (account.unsure_folder, account.trash_folder, *account.ignore_folders)
+        found += [(account.junk_folder, "spam"), *((name, "aside") for name in aside)]
+    return [(name, role) for name, role in found if name]
 
 
 def plan_lines(plan: Plan) -> list[str]:

@@ -35,7 +35,7 @@ def _train(args: argparse.Namespace) -> int:
     if args.text and args.attached:
         raise UsageError("A text has no attachments. Give --text or --attached, not both.")
     with opened(args) as spam_filter:
-        plan = sources.plan_from(args)
+        plan = sources.plan_from(args, spam_filter.settings)
         if args.dry_run:
             return _dry_run(args, plan)
         if args.paths or any(row.label is None for row in plan.rows):
