@@ -21,7 +21,7 @@ from page_shapes import PAGE_SHAPES
 from hamwise.filter.reading import read
 from hamwise.mail.mime import parse, unwrap
 from hamwise.mail.stamp import SPAM_FLAG, STAMP, stamp
-from hamwise.tokens import tokenize
+from hamwise.tokens import tokens_of
 
 MB = 1_000_000
 LARGE = 100 * MB
@@ -205,7 +205,7 @@ def count_wordless(folder: Path, *, name_them: bool) -> None:
         paths, wordless, limited = messages_of(corpus), [], 0
         started = time.process_time()
         for path in paths:
-            _, body, route, *_ = tokenize(parse(unwrap(path.read_bytes())))
+            _, body, route, *_ = tokens_of(parse(unwrap(path.read_bytes())))[0]
             limited += any(token.startswith("limit:") for token in body + route)
             if all(":" in token for token in body):
                 wordless.append(path)

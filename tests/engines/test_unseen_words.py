@@ -3,6 +3,7 @@ from support.mail import message
 
 from hamwise.engines.unseen_words import UNSEEN, unseen_margin
 from hamwise.filter.reading import read
+from hamwise.values import Reading
 
 SPAM_WORDS = "jackpot voucher claim prize winner casino bonus lottery"
 HAM_WORDS = "agenda minutes kernel patch rehearsal review budget draft"
@@ -50,5 +51,6 @@ def test_the_other_engines_leave_unseen_words_out(taught, engine):
 
 def test_spam_words_among_more_good_ones_bring_a_message_to_even_odds_and_no_further():
     means = [1.0] * 20 + [-1.0] * 40
-    assert unseen_margin(means, ((), (), ()), margin=-0.5) == 0.5
-    assert unseen_margin(means, ((), (), ()), margin=0.2) == 0
+    reading = Reading("", ((), (), ()), unseen=("word",) * 60)
+    assert unseen_margin(means, reading, margin=-0.5) == 0.5
+    assert unseen_margin(means, reading, margin=0.2) == 0

@@ -1,7 +1,7 @@
 from base64 import encodebytes
 
 import pytest
-from support.mime import HEADER, LETTER, multipart, page, part, token_groups, tokens, words
+from support.mime import HEADER, LETTER, multipart, page, part, token_groups, tokens, words, words_read
 
 from hamwise.mail.identity import identity
 from hamwise.mail.mime import attached_messages, parse, unwrap
@@ -33,7 +33,7 @@ BROKEN = {
 
 @pytest.mark.parametrize("name", BROKEN)
 def test_the_text_of_odd_and_broken_mail_is_read(name):
-    assert words(b"From: a@example.org\n" + BROKEN[name]) == HELLO
+    assert words_read(b"From: a@example.org\n" + BROKEN[name]) == HELLO
 
 
 def test_a_decoded_body_that_still_claims_base64_is_read():
@@ -93,7 +93,7 @@ def test_text_without_a_header_is_all_body(first):
 def test_text_behind_a_30_mb_attachment_is_read():
     attachment = part((b"QUJD" * 19 + b"\n") * 400_000, "application/pdf", "base64")
     raw = HEADER + multipart(multipart(attachment, part(TEXT), boundary=b"inner"))
-    assert words(raw) == HELLO | {"re", "invoice"}
+    assert words(raw) == HELLO | {"invoice"}
     assert not any(token.startswith("limit:") for token in tokens(raw))
 
 

@@ -3,7 +3,7 @@
 from base64 import encodebytes
 
 import pytest
-from support.mime import multipart, page, part, tokens, words
+from support.mime import multipart, page, part, tokens, words, words_read
 
 from hamwise import limits
 
@@ -117,7 +117,7 @@ HIDING = {
 
 @pytest.mark.parametrize("how", HIDING)
 def test_what_a_mail_program_shows_is_read(how):
-    assert words(b"From: a@example.org\n" + HIDING[how]()) >= {"jackpot", "voucher"}
+    assert words_read(b"From: a@example.org\n" + HIDING[how]()) >= {"jackpot", "voucher"}
 
 
 def test_a_nested_boundary_may_begin_with_its_parents():

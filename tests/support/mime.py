@@ -1,7 +1,7 @@
 """Write small messages, and read their tokens."""
 
 from hamwise.mail.mime import parse
-from hamwise.tokens import tokenize
+from hamwise.tokens import tokens_of
 
 HEADER = (
     b"Received: from mx.example.org (mx.example.org [203.0.113.5])\n"
@@ -30,11 +30,20 @@ def multipart(*parts, kind="mixed", boundary=b"b"):
 
 
 def token_groups(raw):
-    return tokenize(parse(raw))
+    return tokens_of(parse(raw))[0]
 
 
 def tokens(raw):
     return {token for group in token_groups(raw) for token in group}
+
+
+def unseen(raw):
+    """The tokens of what is hidden, attached or quoted."""
+    return set(tokens_of(parse(raw))[1]) - {"|"}
+
+
+def words_read(raw):
+    return words(raw) | {token for token in unseen(raw) if ":" not in token}
 
 
 def words(raw):

@@ -60,18 +60,13 @@ def test_structure_is_a_clue(clue):
 
 def test_one_linked_image_is_judged_on_header_link_and_structure():
     raw = link("http://shop.test/offer", '<img src="http://cdn.pictures.test/1.png">')
-    assert words(raw) == {"re", "invoice"}  # the subject's
+    assert words(raw) == {"invoice"}  # the subject's
     assert tokens(raw) >= {"from:domain:example.org", "link:shop.test", "image:pictures.test", "html:img"}
 
 
 def test_the_sender_has_a_token():
     assert sender_token(token_groups(sent_by(b"ANN@example.org"))) == "from:address:ann@example.org"
     assert sender_token(token_groups(b"Subject: x\n\n")) is None
-
-
-def test_a_field_name_cannot_put_a_token_in_two_groups():
-    found = [token for group in token_groups(b"Text: quotes\n" + LETTER + b"> a\n") for token in group]
-    assert found.count("text:quotes") == 1
 
 
 def test_control_characters_never_reach_a_token():

@@ -45,7 +45,7 @@ class TunedEngine(Engine):
 
     def with_unseen(self, chain: Chain, reading: Reading, models: Sequence[Evidence]) -> Chain:
         means = [sum([model.tokens.mean.get(word, 0.0) for model in models]) for word in reading.unseen]
-        if not (added := unseen_margin(means, reading.groups, chain.log_odds(0.5) / SLOPE)):
+        if not (added := unseen_margin(means, reading, chain.log_odds(0.5) / SLOPE)):
             return chain
         return chain._replace(adjustments={**chain.adjustments, UNSEEN: -SLOPE * added})
 

@@ -1,26 +1,72 @@
-"""Weigh the words of a page that its reader may not see, so that they can neither hide spam nor pad it.
+"""Weigh what is not the message itself, which is what it hides, attaches or quotes, only towards spam.
 
-They never count for ham. For spam they count in two ways, and the stronger is taken:
+Each of the three is weighed alone, and the strongest is taken, so that a good attachment cannot cancel a
+hidden lure. Its tokens count in two ways, and again the stronger is taken:
 
-- all of them together, as if they were shown;
-- the spam words alone, but only up to even odds. Good words among them then cannot make spam pass as ham,
-  and a long honest text, which always has some spam words, cannot be junked for them.
+- all of them together, as if they were the body;
+- the spam words alone, but only up to even odds, so that good words among them cannot make spam pass as ham.
+
+Honest people attach and quote spam too, when they ask about it or answer it. So an attachment or a quotation
+has less say the more the message says for itself, and none if the message itself is clearly ham.
 """
 
 import math
+from itertools import pairwise
 
-from hamwise.engines.arow import BODY, PADDING, SHARES
-from hamwise.values import TokenGroups
+from hamwise.engines.arow import BODY, HAM_GOAL, PADDING, SHARES
+from hamwise.limits import MAX_GROUP_TOKENS
+from hamwise.values import Label, Reading, TokenGroups, every_token
 
-UNSEEN = "words that may be hidden"  # the name of an adjustment
+UNSEEN_BREAK = "|"
+UNSEEN = "what is hidden, attached or quoted"  # the name of an adjustment
+
+# An attachment and a quotation have their full say in a message with up to this many words of its own. A lure
+# in a file comes with a line or two, while a few words are enough to pass on someone else's message.
+_FULL_SAY_WORDS = (32, 4)
 
 
-def unseen_margin(means: list[float], groups: TokenGroups, margin: float) -> float:
-    """Return what unseen words with these weights add to a message's `margin`. It is never negative."""
+def unseen_margin(means: list[float], reading: Reading, margin: float) -> float:
+    """Return what `reading.unseen`, with these weights, adds to the `margin`. It is never negative."""
 
-    def as_body_words(weights: list[float]) -> float:
+    groups = reading.groups
+
+    def as_body(weights: list[float]) -> float:
         return math.fsum(weights) * math.sqrt(SHARES[BODY] / (len(groups[BODY]) + len(weights) + PADDING))
 
-    together = as_body_words([mean for mean in means if mean])
-    spam_words = as_body_words([mean for mean in means if mean > 0])
-    return max(0.0, together, min(spam_words, -margin))
+    doubt = min(1.0, max(0.0, 1 + margin / HAM_GOAL))
+    says = (1.0, *(doubt * share for share in _shares(groups)))
+    added = 0.0
+    for kind, say in zip(_kinds(reading.unseen), says, strict=False):
+        weights = means[kind]
+        together = as_body([mean for mean in weights if mean])
+        spam_words = as_body([mean for mean in weights if mean > 0])
+        added = max(added, say * together, say * min(spam_words, -margin))
+    return added
+
+
+def groups_to_learn(reading: Reading, label: Label) -> TokenGroups:
+    """Return a lesson's tokens. A spam that says little itself is learned with what it attaches or quotes.
+
+    Hidden text is never learned, as it is mostly good words that were put there to mislead.
+    """
+    groups = reading.groups
+    if label == "ham" or not reading.unseen:
+        return groups
+    kinds = zip(_kinds(reading.unseen)[1:], _shares(groups), strict=False)
+    lures = [reading.unseen[kind] for kind, share in kinds if share == 1]
+    elsewhere = set(every_token(groups))
+    added = dict.fromkeys(token for token in every_token(lures) if token not in elsewhere)
+    return (*groups[:BODY], (*groups[BODY], *added)[:MAX_GROUP_TOKENS], *groups[BODY + 1 :])
+
+
+def _kinds(unseen: tuple[str, ...]) -> list[slice]:
+    """Return where the hidden tokens are, and then the attached and the quoted ones if there are any."""
+    breaks = [at for at, token in enumerate(unseen) if token == UNSEEN_BREAK]
+    return [slice(after + 1, end) for after, end in pairwise([-1, *breaks, len(unseen)])]
+
+
+def _shares(groups: TokenGroups) -> list[float]:
+    """Return the share of their full say that attachments and quotations have beside the message's words."""
+    subject = {token.removeprefix("subject:") for token in groups[0]}
+    own_words = sum([":" not in token and token not in subject for token in groups[BODY]])
+    return [full / max(full, own_words) for full in _FULL_SAY_WORDS]

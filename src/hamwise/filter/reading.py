@@ -9,12 +9,12 @@ from hamwise.mail.message_ids import list_address, own_id, referenced_ids
 from hamwise.mail.mime import parse, unwrap
 from hamwise.mail.seal import seal_of, sent_seal_of
 from hamwise.text import Text
-from hamwise.tokens import tokens_and_unseen_words
+from hamwise.tokens import tokens_of
 from hamwise.values import Reading
 
 Message = bytes | str | Text | Reading
 
-# A reading is kept in the history, so all of it is bounded. Each figure is a judgement.
+# A reading is kept in the history, so all of it is bounded. Honest mail stays well below each figure.
 _MAX_SUBJECT_CHARS = 200
 _MAX_NAME_CHARS = 100
 _MAX_SENDERS = 20
@@ -43,7 +43,7 @@ def read(message: Message) -> Reading:
     parsed = parse(raw)
     header = parsed.header if raw is outer else split_message(outer, 0, len(outer))[0]
     senders = _senders(header, parsed.charset)
-    groups, unseen = tokens_and_unseen_words(parsed)
+    groups, unseen = tokens_of(parsed)
     return Reading(
         identity(raw, (parsed.header, parsed.body_start)),
         groups,

@@ -11,6 +11,7 @@ from itertools import islice
 
 from hamwise.engines import arow
 from hamwise.engines.calibration import from_text
+from hamwise.engines.unseen_words import groups_to_learn
 from hamwise.errors import InputError
 from hamwise.learning.examples import example_of, to_rehearse
 from hamwise.learning.ledger_fit import is_outgrown
@@ -252,7 +253,8 @@ def lesson_of(reading: Reading, label: Label, rank: Rank) -> Lesson:
     checked_rank(rank)
     correction = reading.delivered_as == opposite(label)  # the model may have moved on since that verdict
     version = reading.tokenizer_version or TOKENIZER_VERSION
-    lesson = Lesson(reading.id, label, rank, 0.0, correction, DIGEST_VERSION, version, reading.groups)
+    groups = groups_to_learn(reading, label)
+    lesson = Lesson(reading.id, label, rank, 0.0, correction, DIGEST_VERSION, version, groups)
     return lesson._replace(sender=one_line("".join(reading.senders[:1])), subject=one_line(reading.subject))
 
 

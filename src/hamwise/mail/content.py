@@ -53,6 +53,7 @@ class Content(NamedTuple):
     boundary: bytes = b""
     joins_lines: bool = False  # flowed text whose lines were broken inside words (RFC 3676, DelSp=yes)
     attached: bool = False  # marked as an attachment, which need not have a name
+    names_root: bool = False  # a multipart/related that says which part to show, in place of its first
 
 
 def contents_of(header: Header, default_type: str = "text/plain") -> tuple[Content, ...]:
@@ -119,6 +120,7 @@ def _content(
         parameters.get(b"boundary", b""),
         (parameters.get(b"format", b"") + parameters.get(b"delsp", b"")).lower() == b"flowedyes",
         bool(disposition) and _main_value(disposition[:MAX_FIELD_BYTES]) == "attachment",
+        b"start" in parameters,
     )
 
 

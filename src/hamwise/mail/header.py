@@ -26,11 +26,29 @@ _LEAD = re.compile(
 # The fields that decide what a reader is shown. They are read however long they are and wherever they
 # stand, or a sender could hide them behind filler.
 _ESSENTIAL = (b"from", b"subject", b"content-type", b"content-transfer-encoding", b"content-disposition")
+# A message's id rests on this pattern, so it must not change. New tags go in the next one.
 _SUBJECT_TAG = re.compile(
     r"\*{2,9} ?(?:possible |suspected )?(?:spam|junk)(?: ?\(?[\d.]{1,6}\)?)? ?\*{2,9}"
     r"|[\[{](?:possible |suspected )?(?:spam|junk|bulk|external)\??(?:[ :(][\d./ )]{1,12})?[\]}]:?"
     r"|(?:^|(?<=: ))spam:",
     re.I,
+)
+# Any other tag of a gateway: a few words in brackets, between stars or before a colon, that warn.
+_WARNING = (
+    r"(?:ext(?:ern\w{0,3}|érieur)?|e[sk]s?tern\w?|outside|caution|warning|suspicious|suspect\w{0,3}|unverified"
+    r"|untrusted|spam\w{0,9}|junk|bulk|gr[ae]ymail|marketing|phish\w{0,12}|pourriel|indésirable|внешн\w+|спам"
+    r"|外部\w{0,3}|社外|외부\w{0,2})"
+)
+_FILLER = (
+    r"(?:e-?mail|mail|message|sender|source|from|possible|probable|likely|potential|use|correo|courriel)"
+)
+_GATEWAY_TAG = (
+    rf"(?i)(?:[\[{{(<【]|[*#!]{{2,9}}+)(?:\W{{0,3}}{_FILLER}){{0,2}}\W{{0,3}}{_WARNING}"
+    rf"(?:[ :-]{{1,3}}(?:{_FILLER}|{_WARNING})){{0,3}}[ ?!:\d./]{{0,12}}(?:[\]}})>】]|[*#!]{{2,9}}+):?"
+    rf"|(?:^|(?<=: ))(?:caution\W+)?(?:ext|extern\w{{0,2}})(?: {_FILLER})?(?: ?:| [-|])"
+)
+_MAY_HAVE_TAG = re.compile(
+    r"ext|tern|outs|caut|warn|susp|unve|untr|spam|junk|bulk|ymail|marke|phish|[^ -~]|pour"
 )
 
 
@@ -85,7 +103,10 @@ class Header:
 
 @lru_cache(maxsize=8)  # the tokens and the display each ask for it
 def _subject(value: bytes, charset: str) -> str:
-    return without_tags(field_text(value, charset))
+    subject = without_tags(field_text(value, charset))
+    if _MAY_HAVE_TAG.search(subject.lower()):
+        subject = " ".join(re.sub(_GATEWAY_TAG, " ", subject).split())
+    return subject
 
 
 @lru_cache(maxsize=8)  # the identity and the tokens each ask for it

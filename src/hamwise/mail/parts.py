@@ -1,11 +1,11 @@
-"""Walk a message's MIME tree, open its containers, and work out which parts a mail program shows.
+"""Walk a message's MIME tree, open its containers, and work out which parts are the message itself.
 
 The sender must not be able to use up a limit on filler, and so keep the text from being read. The limit
 on parts is therefore shared out between the branches of the tree before any of them is entered, and no text
 is read until the whole tree is known.
 """
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from hamwise import limits
 from hamwise.mail.content import Content
@@ -18,11 +18,19 @@ _SIGNED = "application/pkcs7-mime"
 _TNEF = "application/ms-tnef"
 _HOLDS_PARTS = ("multipart/", _MESSAGE, _SIGNED, _TNEF)
 _HOLDS_TEXT = ("text/", "message/", "image/svg+xml")
+_SHOWN_IN_PLACE = ("text/plain", "text/html", "text/enriched")
 # When the text must be cut, the message's own gets this many times the share of an attachment or of an
-# alternative that is not shown. A judgement.
+# alternative that is not shown, so that a few long attachments leave it most of the room.
 _OWN_TEXT_WEIGHT = 8
 # A signed or TNEF part of this size is charged for all the work that it is allowed, and a smaller one less.
 _FULL_EFFORT_BYTES = 64 * limits.KIB
+
+# What a part is to the reader:
+#   own         every mail program shows it as the message
+#   attached    a file, or a part that only some programs show, or that nothing refers to
+#   forwarded   it is inside an attached message
+#   spare       an alternative that mail programs pass over
+Role = Literal["own", "attached", "forwarded", "spare"]
 
 
 class Part(NamedTuple):
@@ -33,18 +41,26 @@ class Part(NamedTuple):
     encoding: str = ""
     filename: str = ""
     text: str = ""  # markup if the type is text/html or image/svg+xml
-    shown: bool = True  # false for an alternative that mail programs pass over
+    role: Role = "own"
+    listed: bool = True  # it is the message's structure, or in the list of attachments that a reader sees
 
 
 class _Node:
     """A part during the walk. It has a span only if it has text to read."""
 
-    __slots__ = ("body", "content", "inline", "shown", "span")
+    __slots__ = ("body", "content", "listed", "role", "span", "stands_in")
 
     def __init__(self, content: Content, span: Span | None = None) -> None:
-        self.content, self.span, self.body, self.shown = content, span, b"", True
-        # Whether every mail program would take it for the message's own text.
-        self.inline = not (content.filename or content.attached)
+        self.content, self.span, self.body, self.listed = content, span, b"", True
+        is_file = content.filename or content.attached
+        is_in_place = not span or content.opens_as in _SHOWN_IN_PLACE
+        self.role: Role = "own" if is_in_place and not is_file else "attached"
+        # Whether it is shown as the message when that has no other text, as an invitation is.
+        self.stands_in = not is_in_place and not is_file and content.opens_as.startswith("text/")
+
+    @property
+    def has_text(self) -> bool:
+        return bool(self.body) and not self.body.isspace()
 
 
 class Walk:
@@ -65,16 +81,18 @@ class Walk:
         nodes = self._nodes(self.body, 0, limits.MAX_PARTS)
         if len(nodes) == 1 and (span := nodes[0].span) and span.size <= limits.MAX_PART_BYTES:
             nodes[0].body = span.decoded()  # a message of one part has nothing to share out
+            _choose_stand_ins(nodes)
             return _parts_of(nodes[0], self.charset)
         with_text = [node for node in nodes if node.span]
         bodies, too_long = read_bodies([node.span for node in with_text if node.span])
         for node, body in zip(with_text, bodies, strict=True):
             node.body = body
         for branches in self._alternatives:
-            _hide_passed_over(branches)
+            _choose_alternative(branches)
+        _choose_stand_ins(nodes)
         if too_long:
             self.splitter.flaws.add("limit:text")
-            weights = [_OWN_TEXT_WEIGHT if n.shown and n.inline else 1 for n in with_text]
+            weights = [_OWN_TEXT_WEIGHT if node.role == "own" else 1 for node in with_text]
             for node, body in zip(with_text, cut_to_shares(bodies, weights), strict=True):
                 node.body = body
         return [part for node in nodes for part in _parts_of(node, self.charset)]
@@ -83,7 +101,10 @@ class Walk:
         """List a part and all that is inside it. `room` is how many more parts this branch may have."""
         if len(span.contents) > 1 and room > 1:
             readings = [span._replace(contents=(content,)) for content in span.contents]
-            return _not_inline(self._branches(readings, depth, room))
+            first, *others = self._branches(readings, depth, room)
+            # A sender may choose which reading each program sees, so one is the message only if all agree.
+            agree = len({content._replace(charset="") for content in span.contents}) == 1
+            return first + _not_inline(others) if agree else _not_inline([first, *others])
         content, kind = span.content, span.content.opens_as
         if not kind.startswith(_HOLDS_PARTS):
             return self._leaf(span, room)
@@ -91,7 +112,8 @@ class Walk:
             self.splitter.flaws.add("limit:parts" if room <= 0 else "limit:depth")
             return [_Node(content), *_not_inline([self._flattened(span, room)])]
         if not kind.startswith("multipart/"):
-            return [_Node(content), *_not_inline(self._branches(self._opened(span, room), depth + 1, room))]
+            inner = self._branches(self._opened(span, room), depth + 1, room)
+            return [_Node(content), *(_forwarded(inner) if kind == _MESSAGE else _enveloped(inner))]
         inside, doubtful = self.splitter.children(span, room)
         branches = self._branches(inside + doubtful, depth + 1, room)
         branches, others = branches[: len(inside)], _not_inline(branches[len(inside) :])
@@ -101,8 +123,10 @@ class Walk:
             return [_Node(plain, span._replace(contents=(plain,))), *others]
         if kind == "multipart/alternative":
             self._alternatives.append(branches)
-        elif kind == "multipart/related":  # a program that cannot show its first part shows none of it
-            _not_inline(branches[1:])
+        elif kind == "multipart/related":  # only its root is shown, which draws pictures from the rest
+            has_pages = any(node.span for branch in branches[1:] for node in branch)
+            for node in _not_inline(branches[0 if content.names_root and has_pages else 1 :]):
+                node.listed = node.content.type.startswith("image/") or node.content.attached
         return [_Node(content), *(node for branch in branches for node in branch), *others]
 
     def _branches(self, spans: list[Span], depth: int, room: int) -> list[list[_Node]]:
@@ -172,15 +196,41 @@ def _not_inline(branches: list[list[_Node]]) -> list[_Node]:
     """Join branches whose text not every mail program shows in place, and mark them so."""
     nodes = [node for branch in branches for node in branch]
     for node in nodes:
-        node.inline = False
+        node.stands_in = False
+        if node.role == "own":
+            node.role = "attached"
     return nodes
+
+
+def _forwarded(branches: list[list[_Node]]) -> list[_Node]:
+    """Join the branches of an attached message, and mark them so."""
+    nodes = _not_inline(branches)
+    for node in nodes:
+        node.role, node.listed = "forwarded", False
+    return nodes
+
+
+def _enveloped(branches: list[list[_Node]]) -> list[_Node]:
+    """Join the branches inside a signed or TNEF part. Its text is the message only if no other is."""
+    nodes = [node for branch in branches for node in branch]
+    for node in nodes:
+        if node.role == "own" and node.span:
+            node.role, node.stands_in = "attached", True
+    return nodes
+
+
+def _choose_stand_ins(nodes: list[_Node]) -> None:
+    if not any(node.role == "own" and node.has_text for node in nodes):
+        for node in nodes:
+            if node.stands_in and node.role == "attached":
+                node.role = "own"
 
 
 def _parts_of(node: _Node, default_charset: str) -> list[Part]:
     """Return a node as a part. One that opens as another type is listed under both types."""
     kind, opens_as, encoding, charset, filename, *_ = node.content
     text = text_of(node.body, node.content, default_charset) if node.body else ""
-    part = Part(kind, charset, encoding, filename, text, node.shown)
+    part = Part(kind, charset, encoding, filename, text, node.role, node.listed)
     if opens_as == "text/calendar":
         from hamwise.mail.containers.calendar import invitation_text
 
@@ -191,24 +241,27 @@ def _parts_of(node: _Node, default_charset: str) -> list[Part]:
     return [part]
 
 
-def _hide_passed_over(branches: list[list[_Node]]) -> None:
-    """Mark the alternatives that no mail program shows.
+def _choose_alternative(branches: list[list[_Node]]) -> None:
+    """Leave one of the alternatives as the message itself, and mark those that no mail program shows.
 
-    Most show the last HTML alternative, and some the last with any text. Some pass over one that is a file
-    or an attached message, or is enriched text. All of these count as shown, and so does an invitation.
+    Most programs show the last HTML alternative. Some show the last with any text, and some a later one that
+    is a file, an attached message or enriched text. Those count as attached, and so does an invitation.
     """
-    last: dict[tuple[str, bool], int] = {}  # by what a program looks for, and whether it must be inline
+    last: dict[tuple[str, bool], int] = {}  # by what a program looks for, and whether it must be in place
     for at, branch in enumerate(branches):
         for node in branch:
             kind = node.content.opens_as
-            if kind in ("text/html", "text/plain") and node.body and not node.body.isspace():
+            if kind in ("text/html", "text/plain") and node.has_text:
                 for wanted in ("any", "html") if kind == "text/html" else ("any",):
-                    last[wanted, False] = last[wanted, node.inline] = at
-    chosen = set(last.values()) or {len(branches) - 1}
-    latest = max(chosen)
+                    last[wanted, False] = last[wanted, node.role == "own" or node.stands_in] = at
+    shown = set(last.values()) or {len(branches) - 1}
+    latest = max(shown)
+    usual = last.get(("html", True), last.get(("any", True), latest))
     for at, branch in enumerate(branches):
-        if at not in chosen:
-            for node in branch:
-                kind = node.content.opens_as
-                is_preferred_by_some = at > latest and (not node.inline or kind == "text/enriched")
-                node.shown &= is_preferred_by_some or kind == "text/calendar"
+        for node in branch if at != usual else ():
+            kind = node.content.opens_as
+            is_preferred_by_some = at > latest and (node.role != "own" or kind == "text/enriched")
+            if at in shown or is_preferred_by_some or kind == "text/calendar":
+                _not_inline([[node]])
+            else:
+                node.role = "spare"

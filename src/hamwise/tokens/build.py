@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from hamwise.mail.domains import site_of
+from hamwise.tokens.links import as_sent
 from hamwise.tokens.words import power_of_two_below
 
 if TYPE_CHECKING:
@@ -23,13 +24,14 @@ _OPENING_CHARS, _CLOSING_CHARS = 3000, 2000  # where a firm names itself: the he
 
 
 def build_tokens(pages: "list[Page]") -> list[str]:
-    """Return tokens for the sizes of a message's pages. Hidden text has no part in them."""
+    """Return tokens for the sizes of a message's pages. What is hidden or quoted has no part in them."""
     links = [link[0] for page in pages for link in page.links]
-    elements = sum([page.elements.total() for page in pages])
+    lengths = [len(link) for link in map(as_sent, links) if link]
+    elements = sum([page.elements for page in pages])
     letters = sum([len("".join(page.text.split())) for page in pages])
     return [
         *_ranges("links", len(set(links))),
-        *_ranges("link-length", sum(map(len, links)) // max(1, len(links))),
+        *(_ranges("link-length", sum(lengths) // max(1, len(lengths))) if lengths or not links else ()),
         *_ranges("images", sum([len(page.images) for page in pages])),
         *_ranges("elements", elements),
         *_ranges("letters-per-element", letters // (elements + 1)),

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from hamwise.mail.domains import IPV4, MAX_HOST_CHARS, ascii_host, hosts_in, site_of
-from hamwise.tokens.redirects import target_of, wrappers_at
+from hamwise.tokens.redirects import is_gateway, target_of, wrappers_at
 
 # A link in plain text. It ends at a quote, an angle bracket or a letter of a script that is written without
 # spaces, where the next word follows at once. Only the first label of the host may be in such a script.
@@ -23,7 +23,7 @@ _NAMES_SITE = re.compile(
 )
 _WEB = ("", "http", "https")
 _MAX_HOST_CHARS = 3 * MAX_HOST_CHARS  # every character may be written as %41
-_MAX_WRAPPERS = 4  # around one link; a judgement: a forwarded link may have passed two gateways
+_MAX_WRAPPERS = 4  # around one link; a forwarded link may have passed two gateways
 _MAX_WRAPPED_CHARS = 4000  # of a link that is taken out of its wrapper; most servers refuse twice that
 
 _Authority = tuple[str, bool, str, bool]  # the scheme, whether there is a user, the host, and whether a port
@@ -48,6 +48,18 @@ def link_tokens(url: str, text: str, home: str) -> tuple[str, ...]:
         if "." in named[0] and site_of(named[0]) != site and not wrappers_at(named[0]):
             tokens += ("link:text-names-other-domain",)
     return tokens
+
+
+def as_sent(url: str) -> str:
+    """Return a link as it was before a gateway rewrote it, or "" if the gateway's form does not tell."""
+    for _ in range(_MAX_WRAPPERS):
+        parts = _URL.match(url)
+        if not parts or not is_gateway(host := parts[3].lower()):
+            return url
+        url = target_of(host, url[parts.end() :][:_MAX_WRAPPED_CHARS])
+        if "/" not in url:
+            break
+    return ""
 
 
 def image_token(url: str) -> str:
@@ -83,7 +95,7 @@ def _split(url: str, wrappers_left: int = _MAX_WRAPPERS) -> _Authority:
         target = target_of(found[2], url[parts.end() :])
         if "." in target and "." in (inner := _split(target, wrappers_left - 1))[2]:
             return inner
-    return found
+    return ("", False, "", False) if is_wrapper and is_gateway(found[2]) else found
 
 
 @lru_cache(maxsize=2048)

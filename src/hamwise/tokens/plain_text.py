@@ -21,9 +21,8 @@ _CLOSELY_READ_CHARS = 1500
 # The lengths of the runs of characters. Lengths from 3 to 5, alone and together, were compared on SMS and on
 # short extracts of six mail corpora. They differed little, and one length keeps the fewest tokens.
 _RUN_CHARS = 4
-_MAX_SHAPE_CHARS = 14  # a judgement: it holds a telephone number with its country code
-# A text gets a token for each step that it reaches, so that similar texts share most of them. The steps
-# are judgements.
+_MAX_SHAPE_CHARS = 14  # it holds a telephone number with its country code
+# A text gets a token for each step that it reaches, so that similar texts share most of them.
 _LENGTH_STEPS = (8, 16, 32, 64, 128, 256, 512)
 _DIGIT_STEPS = (1, 2, 4, 8, 16)
 _CAPITAL_PERCENT_STEPS = (10, 30, 70)

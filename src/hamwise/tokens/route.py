@@ -27,7 +27,9 @@ _ADDED_AT_DELIVERY = (
     "return-path|delivered-to|x-original-to|envelope-to|x-envelope-.*|delivery-date|x-sieve.*|resent-.*"
     "|bcc|received|x-getmail.*|x-fetchmail.*"  # Postfix drops Bcc; Received is read hop by hop
 )
-_NO_EVIDENCE = re.compile(f"{_VERDICTS}|{_MAILBOX_STATE}|{_ADDED_AT_DELIVERY}")
+# Anyone can claim to answer a message. A true answer is known by the id that it names.
+_THREAD = "in-reply-to|references|thread-index|thread-topic"
+_NO_EVIDENCE = re.compile(f"{_VERDICTS}|{_MAILBOX_STATE}|{_ADDED_AT_DELIVERY}|{_THREAD}")
 # Fields that hold a word or two. The others are read elsewhere, or hold signatures, dates and identifiers.
 _WITH_WORDS = frozenset(
     b"auto-submitted content-language importance list-id list-unsubscribe-post mime-version organization "
@@ -35,7 +37,7 @@ _WITH_WORDS = frozenset(
 )
 # Small words only: a run of letters inside a longer run of base64 or hexadecimal is an identifier's.
 _PLAIN_WORD = re.compile(rb"(?<![\w+=%])(?:[A-Za-z][a-z]{1,14}|[A-Z]{2,10}|\d(?:\.\d{1,3}){0,3})(?![\w+%])")
-# These bound the tokens of one header. Each is a judgement, well above what ordinary mail has.
+# These bound the tokens of one header. Each is well above what ordinary mail has.
 _MAX_HOPS = 12
 _MAX_FIELDS = 100
 _MAX_VALUE_BYTES = 200

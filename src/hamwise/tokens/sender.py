@@ -9,6 +9,7 @@ from hamwise.mail.content import contents_of
 from hamwise.mail.domains import hosts_in, site_of
 from hamwise.mail.header import Header
 from hamwise.mail.text import field_text
+from hamwise.tokens.look_alikes import has_look_alikes
 from hamwise.tokens.words import power_of_two_below, shape, words
 
 FROM_ADDRESS = "from:address:"
@@ -21,7 +22,7 @@ _AUTH_METHODS = ("dkim", "spf", "dmarc", "arc")
 _MARK = re.compile(r"[!-/:-@\[-`{-~]")
 _ID_HOST = re.compile(rb"@([\w.-]{1,255})")
 _SIGNER = re.compile(rb";\s*+d=([\w.-]{1,100})")
-# These, and the slices below, bound the tokens of one field. Each is a judgement.
+# These, and the slices below, bound the tokens of one field. Honest mail stays well below them.
 _MAX_SIGNATURES = 8
 _MAX_ADDRESSES = 3
 
@@ -52,8 +53,10 @@ def sender_tokens(header: Header, sender: Address | None, relays: set[str]) -> l
 
 def subject_tokens(subject: str, its_words: list[str]) -> list[str]:
     """Return the tokens for the words, punctuation and capitals of a subject."""
-    tokens = ["subject:" + word for word in its_words]
+    tokens = ["subject:" + word for word in its_words if word != "disguised"]  # that one is the token below
     tokens += ["subject:mark:" + mark for mark in _MARK.findall(subject, 0, 200)]
+    if has_look_alikes(subject):
+        tokens.append("subject:disguised")
     if subject.isupper() or subject.istitle():
         tokens.append("subject:case:" + ("upper" if subject.isupper() else "title"))
     return tokens
@@ -72,6 +75,8 @@ def _author(sender: Address, form: str) -> list[str]:
         *(["from:name:" + word for word in words(sender.name)[:12]] or ["from:name:"]),
         *["from:user:" + word for word in _LETTERS.findall(sender.address.partition("@")[0])[:6]],
     ]
+    if has_look_alikes(sender.name):
+        tokens.append("from:disguised")
     if "." in name and any(site_of(named) != home for named in hosts_in(name)):
         tokens.append("from:name-has-other-domain")
     if parts := [word for word in _LETTERS.findall(name) if len(word) > 2]:

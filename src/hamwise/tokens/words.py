@@ -9,7 +9,6 @@ from hamwise.limits import MAX_GROUP_TOKENS
 
 TOO_MANY = "limit:tokens"
 
-# These four are judgements.
 _MAX_WORD_CHARS = 24  # a longer word is taken for an identifier, and becomes `word:long`
 _MAX_CODE_CHARS = 7  # a longer number, or mixture of letters and digits, becomes `word:number` or `word:code`
 _MAX_CHUNK_CHARS = 300  # normalised at a time, as normalisation is quadratic in a run of combining marks

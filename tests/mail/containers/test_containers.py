@@ -10,7 +10,7 @@ import pytest
 from compressed_rtf import compress
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.mime import multipart, page, part, tokens, words
+from support.mime import multipart, page, part, tokens, unseen, words_read
 
 FOLDER = Path(__file__).parents[2] / "fixtures/reading"
 CASES = json.loads((FOLDER / "cases.json").read_text(encoding="utf-8"))
@@ -64,7 +64,8 @@ CONTAINERS = {
 
 @pytest.mark.parametrize("name", CASES)
 def test_each_sample_has_the_tokens_that_its_reader_sees(name):
-    found = tokens((FOLDER / name).read_bytes())
+    raw = (FOLDER / name).read_bytes()
+    found = tokens(raw) | unseen(raw)
     assert found >= set(CASES[name]["must_have"])
     assert found.isdisjoint(CASES[name]["must_not_have"])
 
@@ -73,20 +74,20 @@ def test_each_sample_has_the_tokens_that_its_reader_sees(name):
 def test_the_words_and_links_inside_a_container_are_read(name):
     kind, data = CONTAINERS[name]
     raw = multipart(part(encodebytes(data), kind, "base64"))
-    assert words(raw) == {"jackpot", "voucher"}
-    assert "link:lure.test" in tokens(raw)
+    assert words_read(raw) == {"jackpot", "voucher"}
+    assert "link:lure.test" in tokens(raw) | unseen(raw)
 
 
 @pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
 def test_a_file_that_is_uuencoded_in_a_text_is_an_attachment(line_end):
     raw = part(uuencoded(b"a.html", HTML) + uuencoded(b"b.exe", bytes(range(256)))).replace(b"\n", line_end)
-    assert words(raw) >= {"see", "the", "file", "bye", "jackpot", "voucher"}
+    assert words_read(raw) >= {"see", "the", "file", "bye", "jackpot", "voucher"}
     assert "attachment:exe" in tokens(raw)
 
 
 def test_flowed_text_keeps_its_spaces_without_delsp_and_its_signature_with_it():
-    assert words(part("time \ntable", "text/plain; format=flowed")) == {"time", "table"}
-    assert words(part("> time \n> table\n-- \nAnn", "text/plain; format=Flowed; DelSp=Yes")) == {
+    assert words_read(part("time \ntable", "text/plain; format=flowed")) == {"time", "table"}
+    assert words_read(part("> time \n> table\n-- \nAnn", "text/plain; format=Flowed; DelSp=Yes")) == {
         "timetable",
         "ann",
     }
@@ -94,12 +95,14 @@ def test_flowed_text_keeps_its_spaces_without_delsp_and_its_signature_with_it():
 
 def test_text_that_only_looks_uuencoded_is_still_read():
     raw = b"begin 644 a.jpg\nJACKPOT VOUCHER\n`\nend\n"
-    assert words(part(raw)) >= words(part(raw, encoding="x-uuencode")) == {"jackpot", "voucher"}
+    assert words_read(part(raw)) >= words_read(part(raw, encoding="x-uuencode")) == {"jackpot", "voucher"}
 
 
 def test_small_containers_leave_the_next_one_its_share_of_work():
     kind, data = CONTAINERS["RTF in TNEF"]
-    assert "jackpot" in words(multipart(*[part(tnef(), kind)] * 30, part(encodebytes(data), kind, "base64")))
+    assert "jackpot" in words_read(
+        multipart(*[part(tnef(), kind)] * 30, part(encodebytes(data), kind, "base64"))
+    )
 
 
 EDITS = st.lists(st.tuples(st.floats(0, 1), st.integers(0, 4), st.binary(max_size=4)), min_size=1, max_size=4)
@@ -112,4 +115,4 @@ def test_a_damaged_container_does_not_keep_the_rest_from_being_read(container, e
     for place, removed, inserted in edits:
         at = int(place * len(data))
         data = data[:at] + inserted + data[at + removed :]
-    assert "hello" in words(multipart(part("hello"), part(data, kind, "binary")))
+    assert "hello" in words_read(multipart(part("hello"), part(data, kind, "binary")))

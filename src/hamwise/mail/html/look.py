@@ -24,7 +24,7 @@ DISPLAY, SIZE, COLOUR, POSITION = "display", "size", "colour", "position"
 DOUBTFUL = "doubtful"  # it depends on something that is not worked out here
 NOT_TEXT = "not text"  # a script, a title or the like, which nobody expects to see
 
-# These four are judgements.
+# The least that a reader makes out, as `benchmarks/visibility.py` confirms in Chromium.
 _SMALLEST_PIXELS = 2.5  # smaller letters are specks
 _LEAST_CONTRAST = 24  # summed over red, green and blue
 _LEAST_OPACITY = 0.05
@@ -155,6 +155,11 @@ def may_hide(style: Style) -> bool:
     return HAS_VARIABLES in style or bool(
         styled(Look(), "div", {"display": "block"} | style, Budget()).hiding
     )
+
+
+def is_drawn(look: Look) -> bool:
+    """Return whether a picture with this look is seen. The size and colour of letters do not matter to it."""
+    return not (look.gone or look.invisible) and min(look.opacity, look.scale) >= _LEAST_OPACITY
 
 
 def _hiding(look: Look) -> str:

@@ -3,6 +3,7 @@
 Text is *shown* when it is drawn on a laptop's screen with scripts off and nothing loaded from the network.
 All other text is kept apart, whether it is surely *hidden* or only *doubtful*, and the default engine lets
 it count only towards spam. So a mistake here cannot hide spam, and whatever is doubted cannot pad it.
+The same goes for links, pictures and markup, and for what is quoted: see `authors`.
 
 Nothing is laid out, so these pass as shown, though a reader may not see them:
 
@@ -17,26 +18,30 @@ comments. `benchmarks/visibility.py` compares the result with Chromium.
 
 import math
 import re
-from collections import Counter
-from itertools import compress
-from operator import attrgetter
+from collections.abc import Iterable
+from itertools import takewhile
 from typing import NamedTuple
 
 from hamwise.limits import MAX_TOKEN_CHARS
 from hamwise.mail.bidi import END_OF_OVERRIDE, OVERRIDE, in_reading_order
+from hamwise.mail.html.authors import Authors
 from hamwise.mail.html.budget import Budget, OutOfSteps
 from hamwise.mail.html.cache import TextCache
 from hamwise.mail.html.cascade import Cascade
 from hamwise.mail.html.elements import names
 from hamwise.mail.html.look import DOUBTFUL, NOT_TEXT, Look
 from hamwise.mail.html.tags import Tag, decode_entities, split
-from hamwise.mail.html.tree import BODY, Tree
+from hamwise.mail.html.tree import BODY, ROOT, Tree
 
 _BREAKS = names("br button hr img input select textarea")  # these part words, though they are no blocks
 _HEAD = names("base link meta script style title")
+_OPENING = _HEAD | {"html", "head", "body", ""}  # the tags before a page's content
+_ADDRESSES = {"a": ("href", "xlink:href"), "area": ("href",), "form": ("action",)}
+_REFRESH = re.compile(r"""[\d.\s]*+[;,]?\s*+(?:url\s*+=\s*+)?['"]?([^'"]*+)""", re.I)
+_HAS_SITE = re.compile(r"\s*+(?:[a-zA-Z][\w+.-]*+:|[/\\]{2}|#|$)")  # or needs none
 _BARE = names("script style template title")  # their attributes are no part of `Page.markup`
 _UNSURE = names("link script template")  # those that `_is_beyond_reading` has to look at
-_LINE_CHARS = 150  # a judgement: most of a line across the screen
+_LINE_CHARS = 150  # most of a line across the screen
 _ANY_TAG = re.compile(r"<[^<>]*+>")
 _MAX_LINK_TEXTS, _MAX_LINK_CHARS = 20, 200  # enough of a link's text to name a site
 
@@ -49,14 +54,18 @@ class Link(NamedTuple):
 
 
 class Page(NamedTuple):
-    """What was read of one part."""
+    """What was read of one part. The first five are of the message itself."""
 
     text: str
-    hidden: dict[str, str]  # the text that is not shown, by the reason, which is one of those in `html.look`
     links: list[Link]
     images: list[str]
     markup: list[str]  # `tag` and `tag.attribute`, each once
-    elements: Counter[str]  # how many there are of each name
+    elements: int
+    hidden: dict[str, str]  # the text that is not shown, by the reason, which is one of those in `html.look`
+    hidden_links: list[Link]
+    quoted: str
+    quoted_links: list[Link]
+    banner: str
     limits: list[str]  # those that were reached: "tags" or "styles"
     backwards: bool  # some of the text was stored backwards
 
@@ -69,28 +78,41 @@ def read_page(html: str, budget: Budget | None = None) -> Page:
     distinct = [tag for tag in dict.fromkeys(tags) if tag.is_start]
     tree = Tree(budget)
     reader = _TextReader(tree)
+    authors = Authors(tree, (), [], [])
+    own, quoted = {ROOT, BODY}, set[int]()
     try:
         tree.build(tags, texts)
         cascade = Cascade(tree, budget)
         reader.read(cascade, budget)
         if cascade.is_cut or any(_is_beyond_reading(tag) for tag in distinct if tag.name in _UNSURE):
             reader.hidden.setdefault(DOUBTFUL, []).extend(reader.shown)
-            reader.shown.clear()
+        else:
+            # The texts are decoded together, which is quick, but an entity cannot span two of them.
+            pieces = decode_entities("\0".join(reader.shown)).split("\0") if reader.shown else []
+            found = Authors(tree, distinct, pieces, reader.owners)
+            authors, (own, quoted) = found, found.elements(cascade)
     except OutOfSteps:
         reader = _TextReader(tree)
         reader.hidden[DOUBTFUL] = [" ".join(texts)]
     if rest:
         reader.hidden.setdefault(DOUBTFUL, []).append(" " + _ANY_TAG.sub(" ", rest))
     reader.hidden.pop(NOT_TEXT, None)
-    text = decode_entities("\0".join(reader.shown)).replace("\0", "")  # an entity cannot span two texts
+    text = "".join(authors.texts["own"]).removesuffix("\n")
     read = in_reading_order(text.replace(END_OF_OVERRIDE + OVERRIDE, "")) if OVERRIDE in text else text
+    own_tags = dict.fromkeys(map(tree.tags.__getitem__, sorted(own)[BODY + 1 :]))
+    opening = [tag for tag in takewhile(_is_opening, tags) if tag.is_start]
+    links = _links(tree, distinct, reader.link_texts)
     return Page(
         read,
+        [link for element, link in links if element in own],
+        [tag.attributes["src"] for tag in own_tags if tag.name == "img" and "src" in tag.attributes],
+        _markup([*opening, *filter(set(distinct).__contains__, own_tags)]),  # without implied elements
+        len(own),
         {how: decode_entities("".join(pieces)) for how, pieces in reader.hidden.items()},
-        _links(tree, distinct, reader.link_texts),
-        [tag.attributes["src"] for tag in distinct if tag.name == "img" and "src" in tag.attributes],
-        _markup(distinct),
-        Counter(map(attrgetter("name"), tree.tags)),
+        [link for element, link in links if element not in own and element not in quoted],
+        "".join(authors.texts["quoted"]),
+        [link for element, link in links if element in quoted],
+        "".join(authors.texts["banner"]),
         ["tags"] * bool(rest) + ["styles"] * (budget.rules < 0 or budget.steps < 0),
         read is not text and read != text.replace(OVERRIDE, ""),
     )
@@ -101,13 +123,14 @@ class _TextReader:
 
     def __init__(self, tree: Tree) -> None:
         self.shown: list[str] = []
+        self.owners: list[int] = []  # the element that holds each of those
         self.hidden: dict[str, list[str]] = {}
         self.link_texts: dict[int, list[str]] = {}
         self._tree = tree
         self._used_room: dict[int, float] = {}
 
     def read(self, cascade: Cascade, budget: Budget) -> None:
-        shown, places = self.shown, cascade.places
+        shown, owners, places = self.shown, self.owners, cascade.places
         last_block, last_count, in_word = BODY, 0, False
         for element, text, count in self._tree.texts:
             is_space = text.isspace()
@@ -127,7 +150,9 @@ class _TextReader:
                 in_word and count > last_count and self._has_break(last_count, count, cascade)
             ):
                 shown.append("\n")
+                owners.append(element)
             shown.append(OVERRIDE + text + END_OF_OVERRIDE if look.backwards else text)
+            owners.append(element)
             if link >= 0:
                 self.link_texts.setdefault(link, []).append(text)
             last_block, last_count, in_word = block, count, not text[-1:].isspace()
@@ -178,20 +203,37 @@ def _takes_room(look: Look) -> bool:
     return not look.gone and look.size * look.scale >= 4
 
 
-def _links(tree: Tree, distinct: list[Tag], texts: dict[int, list[str]]) -> list[Link]:
-    """Return the page's links in order, with the text that each shows."""
+def _is_opening(tag: Tag) -> bool:
+    return tag.name in _OPENING
+
+
+def _links(tree: Tree, distinct: list[Tag], texts: dict[int, list[str]]) -> list[tuple[int, Link]]:
+    """Return the page's links in order, each with its element. A form and a redirection are links too."""
     urls = {
         tag: tag.attributes[name]
         for tag in distinct
-        if tag.name in ("a", "area")
-        for name in ("xlink:href", "href")
+        if tag.name in _ADDRESSES
+        for name in reversed(_ADDRESSES[tag.name])
         if name in tag.attributes
     }
+    urls |= _refresh(tag for tag in distinct if tag.name == "meta")
+    if base := next((tag.attributes.get("href") for tag in distinct if tag.name == "base"), None):
+        urls = {tag: url if _HAS_SITE.match(url) else f"{base[:2000]}/{url}" for tag, url in urls.items()}
     links = []
-    for element in compress(range(len(tree.tags)), map(urls.__contains__, tree.tags)) if urls else ():
+    for element in [at for at, tag in enumerate(tree.tags) if tag in urls] if urls else ():
         text = "".join(texts[element][:_MAX_LINK_TEXTS]).strip()[:_MAX_LINK_CHARS] if element in texts else ""
-        links.append(Link(urls[tree.tags[element]], decode_entities(text).strip() if "&" in text else text))
+        text = decode_entities(text).strip() if "&" in text else text
+        links.append((element, Link(urls[tree.tags[element]], text)))
     return links
+
+
+def _refresh(metas: Iterable[Tag]) -> dict[Tag, str]:
+    """Find the tag that sends the reader on to another page, and that page. Only the first is followed."""
+    for tag in metas:
+        is_refresh = tag.attributes.get("http-equiv", "").lower() == "refresh"
+        if is_refresh and (found := _REFRESH.match(tag.attributes.get("content", ""))) and found[1]:
+            return {tag: found[1]}
+    return {}
 
 
 def _markup(distinct: list[Tag]) -> list[str]:

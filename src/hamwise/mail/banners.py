@@ -1,0 +1,87 @@
+"""Recognise the warning that a gateway puts above or below mail from outside the organisation.
+
+Each organisation words its own, so a banner is known by its kind: a few lines at one end of the text that
+say that a message is from outside, and that are made mostly of the words that such warnings use.
+"""
+
+import re
+from collections.abc import Iterable
+
+_MAX_LINES, _MAX_CHARS = 8, 700  # the longest stock banners have five lines and about 450 characters
+_LEAST_KNOWN_SHARE = 0.5  # of a line's words. The rest leaves room for the names of a firm and its help desk
+
+# Each of these is the start of a word, in the main languages of Europe, and in Chinese, Japanese and Korean.
+_OUTSIDE = (
+    "extern|extér|estern|ekstern|outside|außerhalb|ausserhalb|hors de|dehors|fuera de|fora d|fuori|buiten"
+    "|utanför|utenfor|uden for|ulkopuol|zewnętr|spoza|внешн|извне|外部|社外|組織外|외부"
+    "|often get|first time|not previously|untrusted sender|unknown sender|nicht häufig|nicht oft|pas souvent"
+)
+_MAIL = (
+    "e-?mail|mail|e-post|messag|mensa|send|absend|afsend|avs[aäe]nd|afzend|nachricht|courri|expédit|correo"
+    "|remit|remet|mittent|bericht|meddel|melding|viesti|sähköpost|wiadom|nadawc|письм|отправител|сообщен"
+    "|邮件|郵件|メール|메일"
+)
+_CAUTION = (
+    "caut|warn|attenti|attenz|atenci|atenç|achtung|vorsicht|careful|beware|alert|prudenc|precauc|cuidado|avis"
+    "|avert|advert|advars|waarschuw|voorzichtig|varning|varoitus|uwaga|ostroż|вниман|осторож|注意|警告|주의"
+    "|click|cli[cq]|kli[ck]|attach|anh[aä]ng|suspic|verd[aä]cht|phish|unless|trust|recogni|important|safe"
+    "|report|password|credential|legitim|verif|ссылк|влож"
+)
+_OTHER = (
+    "this|that|these|from|origin|organi|compan|corpor|universi|institut|network|domain|system|source|address"
+    "|link|open|know|content|expect|please|notice|note|think|before|exercis|especial|when|with|your|have|sure"
+    "|sent|came|come|receiv|respond|repl|request|contact|help|desk|support|secur|doubt|never|provid|inform"
+    "|learn|take|care|extra|even|look|someone|button|forward|delet|confirm|caref|malicious|only|follow|been"
+    "|correspond|unsolicit|unexpect|download|enter|shar|sensitiv|personal|believ|party|vigilan|stop|user|were"
+    "|dies|stamm|komm|unternehm|öffn|nicht|kein|kenn|wiss|inhalt|sicher|wenn|denn|dass|oder|bitte|sind|seien"
+    "|eine|vertrau|erhalt|erfahr|warum|wichtig|provien|proven|lien|ouvr|pièce|joint|moins|reconna|conna|conten"
+    "|vous|votre|cette|sauf|sûr|entreprise|êtes|savoir|este|esta|haga|enlace|abra|archiv|adjunt|menos|conoz"
+    "|reconoz|sepa|segur|empresa|anexo|conhe|reconhe|saiba|conteúdo|quest|apri|allegat|collegament|conosc"
+    "|riconosc|sicur|aziend|meno|deze|afkomstig|niet|geen|bijlage|tenzij|herken|weet|inhoud|veilig|dett|denn"
+    "|inte|ikke|länk|lenk|öppn|åpn|åbn|bilag|vedl|vedh|pochodz|otwier|załącz|это|получ|открыв|переход|организ"
+)
+_OUTSIDE_WORDS = tuple(_OUTSIDE.split("|"))
+
+
+def between_banners(text: str) -> tuple[int, int]:
+    """Return where a banner at the top of the text ends, and where one at the bottom starts."""
+    start, end = 0, len(text)
+    lead, last = len(text) - len(text.lstrip()), len(text.rstrip())
+    if _says_outside(top := text[lead : lead + _MAX_CHARS]) and (size := _size(top.splitlines(True))):
+        start = lead + size
+    bottom = text[max(start, last - _MAX_CHARS) : last]
+    if _says_outside(bottom) and (size := _size(reversed(bottom.splitlines(True)))):
+        end = last - size
+    return start, end
+
+
+def is_banner_word(word: str) -> bool:
+    """Whether banners commonly use this word, which is in lower case. All short words are taken to be."""
+    return len(word) < 4 or bool(re.match(f"{_OUTSIDE}|{_MAIL}|{_CAUTION}|{_OTHER}", word))
+
+
+def _says_outside(text: str) -> bool:
+    return any(map(text.lower().__contains__, _OUTSIDE_WORDS))
+
+
+def _size(lines: Iterable[str]) -> int:
+    """Count the characters of the banner that these lines begin with, if they do."""
+    read, banner, count, is_open = "", "", 0, False
+    for written in lines:
+        read, line = read + written, written.lower()
+        # Text without spaces has no words to count, so only its cues tell.
+        words = re.findall(r"[a-zß-ӿ]{4,}", re.sub(r"\S+[@/]\S+", "", line))
+        if not re.search(r"\w", line):
+            is_open = False
+            continue
+        known = sum(map(is_banner_word, words))
+        has_cue = re.search(f"{_OUTSIDE}|{_CAUTION}", line)
+        count += 1
+        if count > _MAX_LINES or not (has_cue or is_open):
+            break
+        # The end of a wrapped sentence may be little but a name.
+        if known < _LEAST_KNOWN_SHARE * (len(words) - (4 if is_open else 2 if has_cue and not banner else 0)):
+            break
+        banner, is_open = read, len(line) > 50 and line.rstrip()[-1].isalnum()
+    is_about_mail = re.search(f"{_MAIL}|{_CAUTION}", banner.lower()) or len(banner.split()) == 1
+    return len(banner) if _says_outside(banner) and is_about_mail else 0
