@@ -21,7 +21,7 @@ def messages():
 
 
 def test_every_message_is_well_formed(messages):
-    assert len(messages) >= 60
+    assert len(messages) >= 100
     for message in messages:
         assert message["Date"] and message["Message-ID"]
         assert not [defect for part in message.walk() for defect in part.defects]
