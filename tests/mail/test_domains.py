@@ -30,3 +30,20 @@ def test_an_international_name_has_one_spelling(host):
 @pytest.mark.parametrize("host", ["xn--paypal-.com", "xn--a.com", "xn--999999999.com"])
 def test_a_name_is_not_shown_as_another_one(host):
     assert unicode_host(host) == host
+
+
+@pytest.mark.parametrize(
+    ("host", "spelt"),
+    [
+        ("faß.de", "xn--fa-hia.de"),
+        ("i❤️.ws", "xn--i-7iq.ws"),
+        ("_a.Ü.de", "_a.xn--tda.de"),
+        ("ⓟay.com", "pay.com"),
+    ],
+)
+def test_a_name_is_spelt_as_a_browser_spells_it(host, spelt):
+    assert ascii_host(host) == spelt
+
+
+def test_a_name_that_cannot_be_spelt_is_only_put_in_lower_case():
+    assert ascii_host("A\udcff.example") == "a\udcff.example"

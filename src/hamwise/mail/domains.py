@@ -23,11 +23,15 @@ def ascii_host(host: str) -> str:
     """
     if host.isascii():
         return host.lower().removesuffix(".")
-    # Not Python's `idna` codec, which spells faß.de as fass.de: someone else may own that.
-    from ada_url import idna
+    # Python's `idna` codec spells faß.de as fass.de, which someone else may own, and the library's `encode`
+    # refuses names that browsers open, such as those with emoji. So only the library's mapping is used.
+    from idna import IDNAError, uts46_remap
 
-    spelt: bytes = b"" if "\0" in host else idna.encode(host[-MAX_HOST_CHARS:].encode(errors="replace"))
-    return (spelt.decode() or host.lower()).removesuffix(".")
+    try:
+        labels = uts46_remap(host[-MAX_HOST_CHARS:], std3_rules=False).removesuffix(".").split(".")
+    except IDNAError:
+        return host.lower().removesuffix(".")
+    return ".".join(each if each.isascii() else "xn--" + each.encode("punycode").decode() for each in labels)
 
 
 def unicode_host(host: str) -> str:
