@@ -65,16 +65,18 @@ def fill(home: str, count: int) -> tuple[dict[str, str], dict[str, object]]:
     with hamwise.open(home) as spam_filter:
         spam_filter.learn_all((raw, label) for label in ("ham", "spam") for raw in sample(label))
         readings = [read(raw) for name in ("ham", "spam") for raw in sample(name)]
-        judged = list(zip(readings, spam_filter.classify_all(readings), strict=True))
+        judged = [(reading, spam_filter.explain(reading, top=0)) for reading in readings]
         middle = count // 2 // len(USERS) * len(USERS)
         waiting = spam_filter.history.waiting = deque()  # as in a service
         for number in range(count):
-            reading, verdict = judged[number // len(USERS) % len(judged)]
+            reading, why = judged[number // len(USERS) % len(judged)]
             subject = f"{reading.subject} {number} {RARE * (number < 100)}"
             remember(
                 spam_filter.for_user(USERS[number % len(USERS)]),
                 reading._replace(id=chance.randbytes(16).hex(), subject=subject),
-                verdict._replace(log_odds=verdict.log_odds + chance.gauss(0, 2)),
+                why._replace(
+                    verdict=why.verdict._replace(log_odds=why.verdict.log_odds + chance.gauss(0, 2))
+                ),
                 "filter",
             )
             if len(waiting) == WRITTEN_TOGETHER or number == count - 1:

@@ -169,6 +169,9 @@ class Explanation(NamedTuple):
         learned: The label under which this very message is in the ledger, or None.
         notes: Sentences on what else bore on the verdict, such as a sender list.
         signs: The signs that the message has. Each is also one of the `adjustments`.
+        log_ratios: The log-ratio of each of the message's tokens that has any say, whatever `top` was.
+        from_sender: How many spam and ham lessons from the sender's address the user's own ledger has.
+        lessons: How many spam and ham lessons stand behind the verdict, which the clues' counts are out of.
     """
 
     verdict: Verdict
@@ -180,6 +183,9 @@ class Explanation(NamedTuple):
     learned: Label | None
     notes: tuple[str, ...]
     signs: tuple[Sign, ...] = ()
+    log_ratios: Mapping[str, float] = {}
+    from_sender: tuple[int, int] = (0, 0)
+    lessons: tuple[int, int] = (0, 0)
 
 
 class Change(NamedTuple):

@@ -143,7 +143,9 @@ def test_explain_shows_prior_clues_rest_and_whether_it_was_learned(home, trained
     shown = said(home, "explain", "spam.eml", "--top", 3)
     clue = trained.explain(clear_spam()).clues[0]
     named = re.escape(describe(clue.token).text[:12])
-    assert re.search(rf"{named}.* 0\.\d+ +{clue.spam} +{clue.ham} +\|[█#]+ +[\d.,]+ : 1", shown)
+    assert re.search(
+        rf"{named}.* 0\.\d+ +{clue.spam / 40:.0%} +{clue.ham / 40:.0%} +\|[█#]+ +[\d.,]+ : 1", shown
+    )
     assert re.search(r"(?s)Verdict: spam.*the prior.*\d+ weaker clues.*was not learned", shown)
     trained.learn(clear_spam(), "spam")
     assert "was learned as spam" in said(home, "explain", "spam.eml")

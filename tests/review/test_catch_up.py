@@ -90,5 +90,5 @@ def test_names_and_subjects_are_found_whatever_their_case_accents_or_style(train
     deliver(trained, mail.message("Hello", written))
     deliver(trained, mail.message("Hello", sender=f"{written} <a@example.org>"))
     deliver(trained, HAM)
-    found = messages.every(trained, messages.Selection(text=typed))
+    found = messages.every(trained, messages.Selection("time", typed))
     assert [bool(entry.name) for entry in found] == [True, False]

@@ -185,10 +185,13 @@ def test_a_service_logs_once_that_it_cannot_remember(home, trained, caplog):
 
 def judged(spam_filter, raw, *verdicts):
     """Record verdicts that are given as `source user label`. Returns the rows and the site's counts."""
-    reading, verdict = read(raw), spam_filter.classify(raw)
+    reading, why = read(raw), spam_filter.explain(raw)
     for source, user, label in map(str.split, verdicts):
         history.remember(
-            spam_filter.for_user(user.strip("-")), reading, verdict._replace(label=label), source
+            spam_filter.for_user(user.strip("-")),
+            reading,
+            why._replace(verdict=why.verdict._replace(label=label)),
+            source,
         )
     rows = sorted(f"{entry.source} {entry.user or '-'} {entry.label}" for entry in remembered(spam_filter))
     days = overview.days(spam_filter)

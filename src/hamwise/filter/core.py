@@ -24,6 +24,7 @@ from hamwise.verdict import own_digest
 from hamwise.verdict.case import Case, Cases
 from hamwise.verdict.judge import Judge
 from hamwise.verdict.rules import decide
+from hamwise.verdict.sender_counts import own_lessons_from
 
 if TYPE_CHECKING:
     from hamwise.learning.teaching import Teaching
@@ -104,7 +105,8 @@ class Filter(Scope):
         with self.store.reading() as transaction:
             found = self._judge(transaction, engine).explanation(reading, top)
             verdict, notes = decide(Case(reading, found.verdict, Cases(self, transaction, [reading])))
-        return found._replace(verdict=verdict, notes=found.notes + notes)
+            from_sender = own_lessons_from(self, transaction, reading)
+        return found._replace(verdict=verdict, notes=found.notes + notes, from_sender=from_sender)
 
     def learn(
         self,

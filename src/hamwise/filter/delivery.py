@@ -43,10 +43,10 @@ def deliver(
         with suppress(InputError):
             spam_filter = spam_filter.for_user(user) if user else spam_filter
         reading = read(message)
-        verdict = spam_filter.classify(reading, engine=engine)
+        why = spam_filter.explain(reading, engine=engine, top=0)
         if source:
-            remember(spam_filter, reading, verdict, source)
-        return Delivery(verdict, _stamps(verdict, spam_filter.settings), reading)
+            remember(spam_filter, reading, why, source)
+        return Delivery(why.verdict, _stamps(why.verdict, spam_filter.settings), reading)
     except Exception as error:
         return failure(error, spam_filter.settings)
 

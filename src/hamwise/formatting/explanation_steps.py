@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from hamwise.engines.chain import ABSENT, probability
-from hamwise.engines.tuned import BALANCE, GOOD_WORDS_LIMIT
+from hamwise.engines.steps import MEANINGS
 from hamwise.formatting.token_kinds import Topic, describe
 from hamwise.values import Clue, Explanation
 from hamwise.verdict.rules import RULES
@@ -15,12 +15,12 @@ EVERY_CLUE = 10**6  # a `top` for `Filter.explain` that no message reaches
 # The reasons of a verdict that its clues did not decide.
 DECIDED_BY = {rule.name: rule.summary for rule in RULES if rule.result}
 
+AGAINST_SHARES = (
+    "Clues are weighed together, so one can count against its own shares: "
+    "the clues that usually come with it already say more than enough."
+)
+
 _EXAMPLES = 3  # of the weaker words, to name beside their sum
-# Plainer names for adjustments whose own names are keys in JSON, and so cannot change.
-_ADJUSTMENTS = {
-    GOOD_WORDS_LIMIT: "limit on good words, against padding",
-    BALANCE: "allowance for the lessons taught so far",
-}
 _TOPICS: dict[Topic, str] = {
     "words": "in the words",
     "links": "in the links",
@@ -37,11 +37,12 @@ class Step(NamedTuple):
     log_ratio: float
     clue: Clue | None = None
     examples: tuple[str, ...] = ()  # for a sum: the tokens that do most to push it its way
+    meaning: str = ""  # for a sign or an adjustment: a sentence that explains it
     log_odds: float = 0.0  # for spam, once this step is taken
 
 
 def steps(explanation: Explanation, top: int) -> list[Step]:
-    """List the prior, the `top` strongest clues, the other clues summed by topic, and the adjustments.
+    """List the prior, the signs, the `top` strongest clues, the others summed by topic, and the adjustments.
 
     The explanation must have been made with `top=EVERY_CLUE`.
     """
@@ -50,10 +51,14 @@ def steps(explanation: Explanation, top: int) -> list[Step]:
     if absent := [clue.log_ratio for clue in weaker if not clue.present]:
         adjustments[ABSENT] += math.fsum(absent)
     found = [
-        Step("the prior, before any clue", explanation.log_r0),
+        Step("the prior: the odds before any clue", explanation.log_r0),
+        *(
+            Step(sign.name, adjustments.pop(sign.name, 0.0), meaning=sign.sentence)
+            for sign in explanation.signs
+        ),
         *(Step(_name(clue), clue.log_ratio, clue) for clue in strongest),
         *_sums([clue for clue in weaker if clue.present]),
-        *(Step(_ADJUSTMENTS.get(name, name), log_ratio) for name, log_ratio in adjustments.items()),
+        *(Step(name, log_ratio, meaning=MEANINGS.get(name, "")) for name, log_ratio in adjustments.items()),
     ]
     taken, log_odds = [], 0.0
     for step in found:
@@ -66,6 +71,21 @@ def ratio_note(engine: str) -> str:
     """Say how to read a ratio. Only the counting engines work it out from the counts beside it."""
     made = "is learned from the lessons" if engine == "tuned" else "is P(clue | ham) / P(clue | spam)"
     return f"A ratio {made}. Below 1 it speaks for spam, and above 1 for ham."
+
+
+def shares(clue: Clue, lessons: tuple[int, int]) -> tuple[str, str]:
+    """Write the shares of the spam and of the ham lessons that have a clue. Bare counts would mislead."""
+
+    def share(count: int, total: int) -> str:
+        return "<1%" if 0 < count < total / 100 else f"{count / max(total, 1):.0%}"
+
+    return share(clue.spam, lessons[0]), share(clue.ham, lessons[1])
+
+
+def is_against_shares(clue: Clue, lessons: tuple[int, int]) -> bool:
+    """Say whether a clue speaks for the class in which it is rarer. `AGAINST_SHARES` says how that can be."""
+    lead = clue.ham / max(lessons[1], 1) - clue.spam / max(lessons[0], 1)
+    return any(lessons) and clue.present and lead * clue.log_ratio < 0
 
 
 def _name(clue: Clue) -> str:

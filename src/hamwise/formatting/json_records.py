@@ -22,11 +22,17 @@ def verdict_record(verdict: Verdict, source: str) -> Record:
     }
 
 
-def explanation_record(explanation: Explanation, source: str) -> Record:
-    details = explanation._asdict()
-    del details["verdict"]
-    clues = [clue._asdict() for clue in explanation.clues]
-    return {**verdict_record(explanation.verdict, source), **details, "clues": clues}
+def explanation_record(explanation: Explanation, source: str, teacher: str = "") -> Record:
+    from hamwise.formatting.summary import summary  # `classify` is spared this import
+
+    plain = ("log_r0", "log_rest", "rest", "adjustments", "learned", "notes")
+    return {
+        **verdict_record(explanation.verdict, source),
+        "summary": summary(explanation, teacher),
+        "signs": [sign._asdict() for sign in explanation.signs],
+        "clues": [clue._asdict() for clue in explanation.clues],
+        **{name: getattr(explanation, name) for name in plain},
+    }
 
 
 def status_record(status: Status, outlook: "Outlook") -> Record:

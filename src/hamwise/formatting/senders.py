@@ -1,6 +1,14 @@
-"""Senders and subjects, shortened for a list. Anyone can write any name, so the domain is always shown."""
+"""Senders, subjects and ids, shortened for a list. Any name can be forged, so the domain is always shown."""
 
-_NAME_CHARS, _LOCAL_CHARS, _ADDRESSES = 40, 30, 3  # judgements of what fits in a line
+import re
+
+_NAME_CHARS, _LOCAL_CHARS, _ADDRESSES = 40, 30, 3  # so that a sender fits in a line
+ID_CHARS = 8  # shown of an id; among 100,000 messages, one shares that many with another once in 40,000 times
+
+
+def is_id(word: str) -> bool:
+    """Say whether a word could be a message's id, or as much of one as lists show."""
+    return bool(re.fullmatch(f"[0-9a-f]{{{ID_CHARS},32}}", word))
 
 
 def shortened(text: str, most: int) -> str:

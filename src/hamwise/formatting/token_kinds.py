@@ -86,7 +86,7 @@ _DESCRIPTIONS: dict[Topic, dict[str, str]] = {
         "dkim:domain:": "it bears a signature of {}",
         "dkim:by-sender": "it bears a signature of the sender's own site",
         "dkim:by-other": "it bears only other sites' signatures",
-        "auth:": "a server checked whether the sender is real: {}",
+        "auth:": "a server says that {}",
         "mailer:": "“{}” in the name of the sender's mail program",
         "mailer:is:": "the sender's mail program is {}",
         "message-id:shape:": "how the sender's program numbers its messages",
@@ -119,7 +119,7 @@ _DESCRIPTIONS: dict[Topic, dict[str, str]] = {
         "received:shape:": "how a server on its way introduced itself",
         "received:from-sender": "it came from the sender's own servers",
         "received:from-other": "it passed none of the sender's own servers",
-        "order:": "the order of two header lines, a trait of the sending program ({})",
+        "order:": "the order in which the sender's program writes its header lines",
         "auto-submitted:": "it says whether a program sent it: {}",
         "content-language:": "it names its language: {}",
         "importance:": "its importance is given as {}",
@@ -138,24 +138,49 @@ _DESCRIPTIONS: dict[Topic, dict[str, str]] = {
         "digits:": "it has {} digits",
         "digits:none": "it has no digits",
         "capitals:": "{} of its letters are capitals",
-        "html:": "its formatting uses “{}”",
+        "html:": "how its design uses {}",
         "build:images:": "the number of pictures is in the range {}",
         "build:elements:": "the size of its design is in the range {} pieces",
         "build:letters-per-element:": "the text in each piece of its design is in the range {} letters",
         "html:img": "it has a picture",
         "part:": "it has a part of the type {}",
+        "part:multipart/alternative": "it comes in a plain and a formatted version",
+        "part:multipart/mixed": "it has several parts, as for attachments",
+        "part:multipart/related": "it brings its own pictures",
+        "part:text/plain": "it has plain text",
+        "part:application/pdf": "it has a PDF file",
         "part:text/html": "it is formatted like a web page",
         "attachment:": "a .{} file is attached",
         "attachment:double-extension": "an attached file poses as another kind of file",
-        "hidden:": "some text is hidden from the reader ({})",
+        "hidden:": "the way in which some text is hidden from the reader",
+        "hidden:doubtful": "some text may be hidden from the reader",
         "hidden:little": "a little text is hidden from the reader",
         "hidden:much": "much text is hidden from the reader",
         "hidden:alternative": "its plain version says something else than the one shown",
-        "broken:": "its structure is broken ({})",
-        "limit:": "it is too large or complex to read in full ({})",
+        "broken:": "its structure is broken",
+        "limit:": "it is too large or complex to read in full",
     },
 }
 _TABLE = {key: (topic, text) for topic, texts in _DESCRIPTIONS.items() for key, text in texts.items()}
+
+_CHECKS = {"dkim": "its signature", "spf": "the server that sent it", "arc": "the record of its forwarding"}
+_RESULTS = {"pass": "passed a check", "fail": "failed a check", "softfail": "did not quite pass a check"}
+_ELEMENTS = {
+    tag: name
+    for name, tags in {
+        "tables": "table tbody thead tr td th",
+        "links": "a area",
+        "pictures": "img picture svg",
+        "fonts and emphasis": "font b i u em strong span sup sub small",
+        "headings": "h1 h2 h3 h4 h5 h6 title",
+        "paragraphs and boxes": "p div br center hr blockquote",
+        "lists": "ul ol li",
+        "forms": "form input button select textarea",
+        "scripts": "script",
+        "styles": "style link",
+    }.items()
+    for tag in tags.split()
+}
 
 UNKNOWN = "a technical detail of the message"
 
@@ -181,6 +206,12 @@ def describe(token: str) -> Description:
 
 
 def _filled(text: str, key: str, rest: str) -> str:
+    if key == "auth:":
+        method, _, result = rest.partition("=")
+        checked = _CHECKS.get(method, "the sender's address")
+        return text.format(f"{checked} {_RESULTS.get(result, 'could not be checked')}")
+    if key == "html:":
+        return text.format(_ELEMENTS.get(rest.partition(".")[0], "invisible formatting codes"))
     if key == "from:name:" and not rest:
         return "the sender gives no name"
     if key.startswith("build:sender:") and key.endswith("named:"):  # two facts in one token

@@ -8,24 +8,22 @@ whoever teaches. Each reader asks the ledger what has changed since the last rea
 from collections import defaultdict
 from collections.abc import Iterator
 
-from hamwise.filter import Filter, read
+from hamwise.filter import Filter
 from hamwise.slices import in_slices
 from hamwise.store import Model, Transaction
 from hamwise.store.history import upkeep
 from hamwise.store.history.upkeep import Copy, Progress
-from hamwise.store.history.writing import GROUP, History
+from hamwise.store.history.writing import GROUP
 from hamwise.store.ledger import activity
 from hamwise.values import SITE, Label
 
 _LOOKED_UP = 2000  # ids in one query
-_NAMED = 10 * GROUP  # messages from format 1 that get their sender's name in one call; a judgement
 
 
 def catch_up(spam_filter: Filter) -> None:
     """Erase expired messages, and copy the ledger's labels to the messages whose lessons have changed."""
     history = spam_filter.history
     history.expire()
-    _fill_in_names(history)
     with history.using() as past, spam_filter.store.reading() as ledger:
         before = upkeep.progress(past)
         copies, last = upkeep.delivered_after(past, before.seq)
@@ -72,14 +70,3 @@ def _labels(model: Model, copies: list[Copy]) -> dict[str, Label]:
     for group in in_slices(copies if model.size else [], _LOOKED_UP):
         labels |= model.lessons.labels([copy.id for copy in group])
     return labels
-
-
-def _fill_in_names(history: History) -> None:
-    """Finish the upgrade from format 1, which kept the From field but not the name in it."""
-    with history.using() as past:
-        fields = upkeep.nameless(past, _NAMED)
-    names = [(seq, read(b"From: %s\n\n" % field).sender_name) for seq, field in fields.items()]
-    for group in in_slices(names, GROUP):
-        with history.using(write=True) as past:
-            for seq, name in group:
-                upkeep.set_name(past, seq, name)

@@ -3,19 +3,20 @@
 import copy
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
 from hamwise.filter import Filter
 from hamwise.review.catch_up import catch_up
 from hamwise.store import Model
-from hamwise.store.history.recent import Entry, Recent, Selection
-from hamwise.store.ledger import activity
+from hamwise.store.history.recent import KINDS, Entry, Recent, Selection
+from hamwise.store.ledger import activity, owners
 from hamwise.store.watcher.state import WatchState
-from hamwise.values import Change, Label, Reading, Verdict
+from hamwise.values import Change, Label, Reading
 
-__all__ = ["Entry", "Reviewed", "Selection"]
+__all__ = ["KINDS", "Entry", "Reviewed", "Selection"]
 
-_NOTE = "review page"  # never the subject, because the ledger outlasts the history
+_NOTE = "review page"  # never the subject, which must be erased when the message is forgotten
 _STREAMED = 500  # messages read in one query by `every`
 
 
@@ -25,7 +26,6 @@ class Reviewed(NamedTuple):
     entry: Entry
     marked: Label | None  # its label in the reviewer's own ledger, however it was taught
     batch: int | None  # the batch that taught it there, if that taught nothing else
-    now: Verdict | None  # the present verdict, if anyone has taught it
 
 
 @contextmanager
@@ -36,6 +36,12 @@ def recent(spam_filter: Filter) -> Iterator[Recent]:
         yield Recent(transaction, spam_filter.user)
 
 
+def span_of(day: date) -> tuple[float, float]:
+    """Return the times at which a day starts and ends, in the time zone of this process."""
+    start = datetime.combine(day, time.min)
+    return start.timestamp(), (start + timedelta(1)).timestamp()
+
+
 def page(
     spam_filter: Filter, selection: Selection, after: tuple[float, int] | None, limit: int
 ) -> list[Reviewed]:
@@ -43,7 +49,7 @@ def page(
     if not spam_filter.history.days:
         return []
     with recent(spam_filter) as history:
-        return _reviewed(spam_filter, history, history.page(selection, after, limit))
+        return _reviewed(spam_filter, history.page(selection, after, limit))
 
 
 def every(spam_filter: Filter, selection: Selection) -> Iterator[Entry]:
@@ -64,7 +70,7 @@ def one(spam_filter: Filter, seq: int) -> tuple[Reviewed, Reading] | None:
     if spam_filter.history.days:
         with recent(spam_filter) as history:
             if entry := history.get(seq):
-                return _reviewed(spam_filter, history, [entry])[0], history.reading(entry)
+                return _reviewed(spam_filter, [entry])[0], history.reading(entry)
     return None
 
 
@@ -84,6 +90,14 @@ def users(spam_filter: Filter, limit: int) -> list[str]:
         with spam_filter.history.using() as transaction:
             names.update(Recent(transaction, spam_filter.user).users(limit))
     return sorted(names)[:limit]
+
+
+def is_user(spam_filter: Filter, name: str) -> bool:
+    """Say whether anyone of this name has mail, lessons, lists or an access key."""
+    if spam_filter.history.days and spam_filter.history.has_user(name):
+        return True
+    with spam_filter.store.reading() as transaction:
+        return any(owner.user == name for owner in owners.listed(transaction))
 
 
 def judge_of(spam_filter: Filter, entry: Entry) -> Filter:
@@ -113,14 +127,10 @@ def request_move(spam_filter: Filter, account: str, message_id: str, label: Labe
         state.request(message_id, label)
 
 
-def _reviewed(spam_filter: Filter, history: Recent, entries: list[Entry]) -> list[Reviewed]:
+def _reviewed(spam_filter: Filter, entries: list[Entry]) -> list[Reviewed]:
     ids = [entry.id for entry in entries]
     with spam_filter.store.reading() as transaction:
         model = Model(transaction, spam_filter.model)
         labels = model.lessons.labels(ids)
         batches = activity.single_batches(transaction, model.id, list(labels))
-
-    def now(entry: Entry) -> Verdict | None:
-        return judge_of(spam_filter, entry).classify(history.reading(entry)) if entry.learned else None
-
-    return [Reviewed(entry, labels.get(entry.id), batches.get(entry.id), now(entry)) for entry in entries]
+    return [Reviewed(entry, labels.get(entry.id), batches.get(entry.id)) for entry in entries]

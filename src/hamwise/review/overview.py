@@ -1,13 +1,14 @@
-"""The figures of the overview. None of them takes longer with more mail or a larger vocabulary."""
+"""The figures of the overview: the mail of each day, and the strongest clues."""
 
 import heapq
-from collections import Counter, defaultdict
+from collections import Counter
 from datetime import date, timedelta
 from typing import NamedTuple
 
 from hamwise.filter.core import Filter
-from hamwise.review.messages import recent
+from hamwise.review.messages import recent, span_of
 from hamwise.store import Model
+from hamwise.store.history.recent import Recent
 from hamwise.values import LABELS, Label, every_token, opposite
 
 _MOST_DAYS = 21  # columns that can be read on a phone
@@ -20,21 +21,17 @@ class Day(NamedTuple):
     """The mail that was delivered on one day, by its verdict, and what has been taught of it since."""
 
     date: date
-    ham: int
-    unsure: int
-    spam: int
-    corrections: int  # lessons that still stand, and differ from the verdict
-    missed: int  # called ham or unsure, and taught as spam
-    rescued: int  # called spam, and taught as ham
+    ham: int = 0
+    unsure: int = 0
+    spam: int = 0
+    corrections: int = 0  # lessons that still stand, and differ from the verdict
+    missed: int = 0  # called ham or unsure, and taught as spam
+    rescued: int = 0  # called spam, and taught as ham
+    junked: int = 0  # called spam, and nobody has said otherwise
 
     @property
     def mail(self) -> int:
         return self.ham + self.unsure + self.spam
-
-    @property
-    def junked(self) -> int:
-        """Called spam, and nobody has said otherwise."""
-        return self.spam - self.rescued
 
     @property
     def cleared(self) -> int:
@@ -51,19 +48,22 @@ class TokenCounts(NamedTuple):
 
 
 def days(spam_filter: Filter) -> list[Day]:
-    """Count the mail of each of the last days, up to today in the service's time zone."""
+    """Count the mail of each of the last days, up to today in the time zone of this process."""
     shown = min(spam_filter.history.days, _MOST_DAYS)
-    dates = [date.today() - timedelta(ago) for ago in reversed(range(max(shown, 1)))]
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
-    if shown:
-        with recent(spam_filter) as history:
-            for day, label, learned, messages in history.per_day(dates[0].isoformat()):
-                counts[day][label] += messages
-                if learned and learned != label:
-                    counts[day]["corrections"] += messages
-                    counts[day]["missed"] += messages * (learned == "spam")
-                    counts[day]["rescued"] += messages * (label == "spam")
-    return [Day(day, *(counts[day.isoformat()][name] for name in Day._fields[1:])) for day in dates]
+    if not shown:
+        return [Day(date.today())]
+    with recent(spam_filter) as history:
+        dates = [date.today() - timedelta(ago) for ago in reversed(range(shown))]
+        counts = [(day, history.count(*span_of(day))) for day in dates]
+    return [Day(day, *(counted[kind] for kind in Day._fields[1:])) for day, counted in counts]
+
+
+def is_history_full(spam_filter: Filter) -> bool:
+    """Say whether `history.max_messages` has been reached, so that the first days may be counted short."""
+    if not spam_filter.history.days:
+        return False
+    with spam_filter.history.using() as transaction:
+        return Recent(transaction, spam_filter.user).span() >= spam_filter.settings.history.max_messages
 
 
 def strongest(spam_filter: Filter, limit: int) -> dict[Label, list[TokenCounts]]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from hamwise.errors import InputError
 from hamwise.filter.core import Filter
 from hamwise.store import Model
-from hamwise.store.ledger import suspects
+from hamwise.store.ledger import activity, suspects
 from hamwise.tokens import sender_and_subject
 from hamwise.values import Change, Label, Lesson, Rank, Reading
 
@@ -17,7 +17,7 @@ class Suspect(NamedTuple):
     id: str
     label: Label
     rank: Rank
-    counts: bool  # a stated lesson does; any other has no part in the weights until it is settled
+    counts: bool  # the `tuned` engine leaves it out until it is settled, unless it was stated
     sender: str
     subject: str
 
@@ -32,8 +32,9 @@ def listed(spam_filter: Filter) -> list[Suspect]:
         for row, lesson in rows
         if lesson
     )
+    all_count = spam_filter.settings.engine != "tuned"
     return [
-        Suspect(row.id, lesson.label, lesson.rank, not row.set_aside, *described(lesson))
+        Suspect(row.id, lesson.label, lesson.rank, all_count or not row.set_aside, *described(lesson))
         for _, _, row, lesson in ranked
     ]
 
@@ -45,6 +46,22 @@ def described(lesson: Lesson) -> tuple[str, str]:
     return sender_and_subject(lesson.groups)
 
 
+def reading_of(lesson: Lesson) -> Reading:
+    """Restore enough of a lesson's message to judge it or to teach it again."""
+    senders = (lesson.sender,) if lesson.sender else ()
+    return Reading(
+        lesson.id, lesson.groups, senders, lesson.subject, tokenizer_version=lesson.tokenizer_version
+    )
+
+
+def lessons_by_id(spam_filter: Filter, prefix: str) -> list[Lesson]:
+    """Find lessons by the start of their id. A refit may have cleared a suspect since it was listed."""
+    with spam_filter.store.reading() as transaction:
+        lessons = Model(transaction, spam_filter.model).lessons
+        found = activity.starting_with(transaction, spam_filter.model, prefix)
+        return [lesson for _, id in found if (lesson := lessons.get(id))]
+
+
 def settle(spam_filter: Filter, labels: Mapping[str, Label]) -> Change:
     """State the true labels of some lessons, by id, as one batch. They then count, and stay settled."""
     with spam_filter.store.reading() as transaction:
@@ -54,6 +71,5 @@ def settle(spam_filter: Filter, labels: Mapping[str, Label]) -> Change:
     for id, lesson in found.items():
         if not lesson:
             raise InputError(f"No lesson has the id {id[:40]!r}. `hamwise suspects` lists the suspects.")
-        reading = Reading(id, lesson.groups, (lesson.sender,), lesson.subject)
-        messages.append((reading._replace(tokenizer_version=lesson.tokenizer_version), labels[id]))
+        messages.append((reading_of(lesson), labels[id]))
     return spam_filter.learn_all(messages, note="settled suspects", origin="suspects")

@@ -8,19 +8,19 @@ from hamwise.errors import cause_of
 from hamwise.scope import Scope
 from hamwise.store.history.writing import GROUP, History, Row, to_row
 from hamwise.tokens import TOKENIZER_VERSION
-from hamwise.values import Reading, Verdict
+from hamwise.values import Explanation, Reading
 
 # A row's `doubt` is how far its score lay inside the unsure band, and orders the review page. This value puts
 # last the verdicts that the model did not decide, such as those of a sender list.
 _NO_DOUBT = -1e9
 _MAX_WAITING = 5000  # ten seconds of a busy worker's mail; past it the oldest go unrecorded
-_GATHER_SECONDS = 0.1  # between a service's writes; a judgement
+_GATHER_SECONDS = 0.1  # between a service's writes, so that one write takes many verdicts
 _EXPIRE_EVERY = 600  # rounds of gathering: a minute
 
 
-def remember(scope: Scope, reading: Reading, verdict: Verdict, source: str) -> None:
+def remember(scope: Scope, reading: Reading, why: Explanation, source: str) -> None:
     """Record a verdict, or silently fail to. `source` names the front end: `milter`, `watch:ACCOUNT`."""
-    history = scope.history
+    history, verdict = scope.history, why.verdict
     with suppress(Exception):
         if not history.days:
             history.expire()
@@ -30,7 +30,7 @@ def remember(scope: Scope, reading: Reading, verdict: Verdict, source: str) -> N
         doubt = _NO_DOUBT
         if verdict.reason in ("model", "untrained"):
             doubt = min(verdict.cutoff - verdict.log_odds, verdict.log_odds - verdict.ham_cutoff)
-        row = to_row(reading, verdict, scope.user, source, doubt, TOKENIZER_VERSION)
+        row = to_row(reading, why, scope.user, source, doubt, TOKENIZER_VERSION)
         if history.waiting is None:
             history.add_at_once(row)
         else:

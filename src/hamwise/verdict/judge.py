@@ -3,6 +3,7 @@
 import heapq
 import math
 from collections.abc import Iterable
+from itertools import compress
 
 from hamwise.engines import cutoffs, engine_named
 from hamwise.engines.calibration import MIN_LESSONS
@@ -60,21 +61,22 @@ class Judge:
         return [self._verdict(reading, self._chain(reading)) for reading in readings]
 
     def explanation(self, reading: Reading, top: int) -> Explanation:
+        """Explain a verdict. Each delivery calls this with a `top` of 0, which must cost little more."""
+        tokens, needs_counts = every_token(reading.groups), top or self._engine.needs_counts
         for model in self._models:
-            model.tokens.load(every_token(reading.groups))
+            (model.tokens.load if needs_counts else model.tokens.load_means)(tokens)
         chain = self._chain(reading)
-        present = [
-            Clue(token, True, ratio, *self._counts(token))
-            for token, ratio in zip(chain.tokens, chain.log_ratios, strict=True)
-            if ratio
-        ]
-        clues = heapq.nlargest(top, [*present, *self._absent(reading)], key=lambda clue: abs(clue.log_ratio))
+        ratios = dict(compress(zip(chain.tokens, chain.log_ratios, strict=True), chain.log_ratios))
+        clues: list[Clue] = []
+        if top:
+            present = [Clue(token, True, ratio, *self._counts(token)) for token, ratio in ratios.items()]
+            clues = heapq.nlargest(top, [*present, *self._absent(reading)], key=lambda c: abs(c.log_ratio))
         adjustments = dict(chain.adjustments)
         if named_absent := [clue.log_ratio for clue in clues if not clue.present]:
             adjustments[ABSENT] -= math.fsum(named_absent)
         verdict, prior = self._verdict(reading, chain), log_r0(self._settings.prior)
         rest = 0.0 - math.fsum((verdict.log_odds, prior, *(clue.log_ratio for clue in clues)))
-        weaker = len(present) + len(named_absent) - len(clues)
+        weaker = len(ratios) + len(named_absent) - len(clues)
         return Explanation(
             verdict,
             prior,
@@ -84,6 +86,8 @@ class Judge:
             adjustments,
             self._learned(reading),
             (),
+            log_ratios=ratios,
+            lessons=self.lessons,
         )
 
     def _chain(self, reading: Reading) -> Chain:

@@ -26,6 +26,7 @@ REQUESTS = {
     ("GET", "/suspects"): ("", None, 200),
     ("POST", "/suspects/settle"): ("", {"spam": read(PRIVATE).id}, 400),
     ("GET", "/ledger"): ("", None, 200),
+    ("GET", "/ledger/lessons"): ("?first=1&batch=1", None, 200),
     ("POST", "/ledger/undo"): ("", {"batch": 1}, 400),
     ("POST", "/ledger/redo"): ("", {"batch": 1}, 400),
     ("GET", "/lists"): ("", None, 200),

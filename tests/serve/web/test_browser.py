@@ -43,7 +43,8 @@ def test_a_person_signs_in_reviews_by_keyboard_and_undoes(site, page):
     expect(page.get_by_role("heading", level=1)).to_have_text(read(SPAM).subject)
     expect(page.locator(".chain tfoot")).to_contain_text("Verdict: spam")
     page.keyboard.press("h")
-    expect(page.locator(".chain tfoot")).to_contain_text("Verdict: ham")
+    expect(page.locator("#today")).to_have_text("Today it would be ham.")
+    expect(page.locator(".chain tfoot")).to_contain_text("Verdict: spam")
 
 
 def test_letters_typed_in_the_search_teach_nothing(site, page):

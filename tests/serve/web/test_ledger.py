@@ -67,7 +67,6 @@ def test_an_undo_on_the_second_page_returns_there(site):
     person = site.person()
     second = person.get("/ledger").next_page
     assert person.post(*person.get(second).form("Undo batch 2")).headers["location"] == second
-    assert "#2 " in person.get("/ledger?before=3").words
 
 
 def test_a_notice_says_only_what_the_store_did(site):
@@ -80,7 +79,6 @@ def test_a_notice_says_only_what_the_store_did(site):
     def undone(batch, verb="undo"):
         return person.submit(f"/ledger/{verb}", {"batch": batch}).notice
 
-    assert person.get("/ledger?undone=1&skipped=0").notice is None
     assert marked("spam") == f"Learned {named} as spam. The verdict is now spam."
     assert marked("spam").startswith(f"{named} was already learned as spam.")
     assert marked("ham").startswith(f"Learned {named} as ham instead of spam.")

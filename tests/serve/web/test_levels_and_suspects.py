@@ -53,7 +53,8 @@ def test_suspects_are_settled_one_by_one_or_together_and_that_can_be_undone(misf
     first = person.get("/suspects").form("Ham")
     shown = person.submit(*first)
     assert shown.notice.startswith(f"Kept “{found[0].subject}” from {found[0].sender} as ham.")
-    assert "has been settled" in person.post(*first).cause
+    assert person.submit(*first).notice == shown.notice
+    assert person.submit("/suspects/settle", first[1]).notice == "That is settled already."
 
     shown = person.submit(*shown.form("Relabel all 2"))
     assert shown.notice.startswith("Settled 2 suspects: 2 relabelled, 0 kept.")

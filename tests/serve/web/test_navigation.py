@@ -75,7 +75,7 @@ def test_signing_in_leads_to_the_page_that_was_asked_for_and_never_elsewhere(sha
 
 
 def test_reloading_the_address_of_a_form_shows_its_page(shared_site):
-    person = shared_site.person()
+    person, _ = shared_site.person(), shared_site.token("a")
     for path, page in {
         "/why/text": "/why",
         "/lists/change?user=a": "/lists?user=a",

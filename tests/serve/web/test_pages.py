@@ -58,8 +58,12 @@ def test_paging_shows_each_message_once_even_among_equal_scores(home, tmp_path, 
         assert sorted(every_page(site.person(), path)) == sorted(2 * titles)
 
 
-def test_a_search_finds_words_of_the_sender_and_subject(site):
-    for subject, sender in (("Café on Friday", "mira@a.example"), ("明日の会議について", "ken@b.example")):
+def test_a_search_finds_parts_of_words_of_the_sender_and_subject(site):
+    for subject, sender in (
+        ("Café on Friday", "mira@a.example"),
+        ("明日の会議について", "ken@b.example"),
+        ("배송안내입니다", "news@ecoflow.example"),
+    ):
         site.deliver(mail.message("Body", subject, sender))
     person = site.person()
     for query, found in {
@@ -68,6 +72,10 @@ def test_a_search_finds_words_of_the_sender_and_subject(site):
         "%E4%BC%9A%E8%AD%B0": ["明日の会議について"],
         "friday+ken": [],
         "friday+OR+ken": [],
+        "iday+a.ex": ["Café on Friday"],
+        "%22friday%22": ["Café on Friday"],
+        "%EB%B0%B0%EC%86%A1": ["배송안내입니다"],
+        "eco": ["배송안내입니다"],
         "body": [],
     }.items():
         assert person.get(f"/?q={query}").subjects == found, query
@@ -81,11 +89,15 @@ def test_a_mark_is_the_same_lesson_as_the_message_itself(site, trained):
     assert (ann.learn(SPAM, "ham").known, trained.status().ham) == (1, 40)
 
 
-def test_a_messages_page_tells_how_its_verdict_has_changed(site):
-    person, page = site.person(), site.deliver(DOUBTFUL)
-    assert "On delivery" not in person.get(page).text
-    person.post(f"{page}/mark", {"action": "ham"})
-    assert re.search(r"\sOn delivery it was unsure \(.*\)\.\s+It has been learned", person.get(page).text)
+def test_a_messages_page_explains_the_verdict_of_its_delivery_and_leads_to_todays(site):
+    person, page = site.person(), site.deliver(SPAM)
+    before = person.get(page).words
+    assert "Today it would still be spam" in before
+    site.filter.learn_all([(mail.numbered(SPAM, number), "ham") for number in range(30)])
+    after, today = person.get(page).words, person.get(f"{page}?when=today").words
+    assert after == before.replace("would still be spam", "would be ham")
+    assert "On delivery it was spam" in today
+    assert "You have taught 30 messages from this sender as good mail" in today
 
 
 def test_the_ledger_names_a_marked_message_and_undoes_any_batch(site):
@@ -123,8 +135,8 @@ def test_the_overview_counts_each_days_mail_and_corrections(site, monkeypatch):
     site.person("ann").post(f"{site.deliver(SPAM, 'ann')}/mark", {"action": "ham"})
     today = date.fromtimestamp(now)
     busy = {u: [day for day in overview.days(site.filter.for_user(u)) if day.mail] for u in ("ann", "")}
-    assert busy["ann"] == [(today, 0, 1, 1, 1, 0, 1)]
-    assert busy[""] == [(today - timedelta(2), 1, 0, 0, 0, 0, 0), *busy["ann"]]
+    assert busy["ann"] == [(today, 0, 1, 1, 1, 0, 1, 0)]
+    assert busy[""] == [(today - timedelta(2), 1, 0, 0, 0, 0, 0, 0), *busy["ann"]]
     assert site.person().get("/overview").totals == {"junked": 0, "missed": 0, "rescued": 1, "corrections": 1}
 
 
@@ -139,7 +151,7 @@ def test_the_strongest_clues_are_those_that_part_the_classes(empty):
 def test_the_chain_runs_unbroken_from_the_prior_into_the_verdicts_band(home, engine):
     with running(home, f'engine = "{engine}"') as site:
         for raw, label in ((SPAM, "spam"), (HAM, "ham")):
-            explained = why.explain(site.filter, read(raw), raw)
+            explained = why.laid_out(site.filter.explain(raw, top=10**6), read(raw), raw)
             links, ham_cutoff, spam_cutoff = explained.chain
             assert [link.start for link in links[1:]] == [link.end for link in links[:-1]]
             assert all(0 < link.end < 100 for link in links)

@@ -59,5 +59,7 @@ def test_chinese_is_marked_character_by_character(trained):
         trained.learn(mail.message("恭喜大奖", id=number), "spam")
         trained.learn(mail.message("明天开会", id=number), "ham")
     raw = mail.message("明天开会的人恭喜大奖")
-    ratios = {p.text: p.log_ratio for p in why.explain(trained, read(raw), raw).passages["Text"]}
+    ratios = {
+        p.text: p.log_ratio for p in why.laid_out(trained.explain(raw), read(raw), raw).passages["Text"]
+    }
     assert ratios["开"] > 0 == ratios["的"] > ratios["喜"]

@@ -14,13 +14,13 @@ from hamwise.errors import InputError, UsageError
 from hamwise.filter import Filter
 from hamwise.formatting.dead_links import without_links
 from hamwise.formatting.explanation_steps import score
-from hamwise.formatting.senders import sender_line, subject_line
+from hamwise.formatting.senders import ID_CHARS, sender_line, subject_line
 from hamwise.limits import DAY, MAX_PART_BYTES
 from hamwise.review import messages
 from hamwise.review.messages import Entry, Selection
 from hamwise.wording import counted, local_time, printable
 
-_MAX_IN_DIGEST = 200  # messages; a judgement of what anyone reads. The rest are only counted
+_MAX_IN_DIGEST = 200  # messages, which is more than anyone reads. The rest are only counted
 _MAX_DIGEST_BYTES = MAX_PART_BYTES // 4  # even once it is encoded, hamwise must read all of it to know it
 _SECONDS = {"m": 60, "h": 3600, "d": DAY, "w": 7 * DAY}
 _DAYS_AGO = {"today": 0, "yesterday": 1}
@@ -83,6 +83,7 @@ def _lines(entry: Entry, viewer: str) -> list[str]:
     facts = [local_time(entry.time), score(entry.reason, entry.log_odds)]
     facts += [f"for {entry.user}"] * bool(entry.user and not viewer)
     facts += [f"learned as {entry.learned}"] * bool(entry.learned)
+    facts.append(f"id {entry.id[:ID_CHARS]}")
     return [
         f"{entry.label:<6}  {subject_line(entry.subject)}",
         f"{'':<6}  {sender_line(entry.name, entry.senders.splitlines())}",
@@ -101,7 +102,7 @@ def _record(entry: Entry) -> dict[str, object]:
         "probability": probability(entry.log_odds),
         "log_odds": entry.log_odds,
         "learned": entry.learned or None,
-        "name": entry.name or "",
+        "name": entry.name,
         "senders": entry.senders.splitlines(),
         "subject": entry.subject,
     }

@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from hamwise.cli.opening import opened
 from hamwise.cli.output import command, inform, report, undo_hint
 from hamwise.errors import InputError
+from hamwise.filter import Filter
+from hamwise.formatting.senders import ID_CHARS, is_id
 from hamwise.review import suspects
 from hamwise.review.suspects import Suspect
 from hamwise.values import LABELS, Label, opposite
 from hamwise.wording import counted, printable
 
-_ID_CHARS = 8  # shown of an id; among a thousand suspects, two share that many once in 9,000 ledgers
-_SUBJECT_CHARS = 50  # shown of a subject, so that a suspect's line fits a terminal
 _MAX_NAMED = 20  # after `train`; `suspects` lists them all
 
 
@@ -47,9 +47,11 @@ def _suspects(args: argparse.Namespace) -> None:
             return
         labels: dict[str, Label] = {}
         for label in LABELS:
-            for id in (id for given in getattr(args, label) for id in _named(given, label, found)):
+            for id in (
+                id for given in getattr(args, label) for id in _named(spam_filter, given, label, found)
+            ):
                 if labels.setdefault(id, label) != label:
-                    raise InputError(f"{id[:_ID_CHARS]} is given as both spam and ham. Choose one label.")
+                    raise InputError(f"{id[:ID_CHARS]} is given as both spam and ham. Choose one label.")
         change = suspects.settle(spam_filter, labels)
     line = (
         f"Settled {counted(len(labels), 'suspect')}: {change.relabelled:,} relabelled, {change.known:,} kept."
@@ -67,25 +69,31 @@ def _list(args: argparse.Namespace, found: list[Suspect]) -> None:
         inform(_consequence(found), f"Say what each really is: {settle}")
 
 
-def _named(given: str, label: Label, found: list[Suspect]) -> list[str]:
+def _named(spam_filter: Filter, given: str, label: Label, found: list[Suspect]) -> list[str]:
     """Return the ids that one word of the command line stands for."""
     word = given.strip().lower()
     if word == "all":
         return [suspect.id for suspect in found if suspect.label != label]
-    matches = [suspect.id for suspect in found if len(word) >= _ID_CHARS and suspect.id.startswith(word)]
+    matches = [suspect.id for suspect in found if len(word) >= ID_CHARS and suspect.id.startswith(word)]
+    if not matches and is_id(word):
+        matches = [lesson.id for lesson in suspects.lessons_by_id(spam_filter, word)]
     if len(matches) != 1:
         raise InputError(f"{given[:40]!r} is not the id of one suspect. `hamwise suspects` lists them.")
     return matches
 
 
 def _line(suspect: Suspect) -> str:
-    about = printable(f"{suspect.sender}  {suspect.subject[:_SUBJECT_CHARS]}".strip())
+    about = printable(f"{suspect.sender}  {suspect.subject}".strip())
     mismatch = f"{suspect.rank} as {suspect.label}, looks like {opposite(suspect.label)}"
-    return f"{suspect.id[:_ID_CHARS]}  {mismatch}  {about}"
+    return f"{suspect.id[:ID_CHARS]}  {mismatch}  {about}"
 
 
 def _consequence(found: list[Suspect]) -> str:
     if all(suspect.counts for suspect in found):
-        return "They were stated, so they count all the same."
+        return (
+            "They were stated, so they count all the same."
+            if all(s.rank == "stated" for s in found)
+            else "They count until you relabel them."
+        )
     stated = ", apart from those that were stated" * any(suspect.counts for suspect in found)
     return f"They do not count until you settle them{stated}."

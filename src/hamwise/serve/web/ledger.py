@@ -9,19 +9,18 @@ from starlette.routing import Route
 
 from hamwise.review import ledger
 from hamwise.serve.web import notices
-from hamwise.serve.web.inputs import filter_of, form_body, number, real, taking, values
+from hamwise.serve.web.forms import form
+from hamwise.serve.web.inputs import filter_of, number, real, values
 from hamwise.serve.web.navigation import back, here, link, page_query
 from hamwise.serve.web.rendering import PAGE, render
 from hamwise.verdict import levels
 
+_LESSONS = 200  # on a page of one entry's lessons; each takes a line
+
 
 def _ledger(request: Request) -> Response:
-    # The last release put `undone` and `skipped` in the address. They are accepted, and claim nothing.
-    spam_filter, given = filter_of(request), page_query(request, "before", "at", "undone", "skipped")
+    spam_filter, given = filter_of(request), page_query(request, "before", "at")
     before = real(given, "at") if "at" in given else math.inf, number(given, "before", 0)
-    if "before" in given and "at" not in given:  # such an address names only a batch
-        older = spam_filter.log(1, before=before[1])
-        before = older[0].time if older else 0.0, before[1]
     entries, following = ledger.listed(spam_filter, before, PAGE + 1), ""
     if len(entries) > PAGE:
         last = entries[PAGE - 1].run
@@ -37,6 +36,24 @@ def _ledger(request: Request) -> Response:
     )
 
 
+def _lessons(request: Request) -> Response:
+    """List all the messages of one entry."""
+    spam_filter, given = filter_of(request), page_query(request, "first", "batch", "start")
+    first, last, start = number(given, "first"), number(given, "batch"), number(given, "start", 0)
+    found = ledger.messages_of(spam_filter, spam_filter.model, first, last, start, _LESSONS)
+    more = ledger.messages_of(spam_filter, spam_filter.model, first, last, start + _LESSONS, _LESSONS)
+    page = partial(link, request, "/ledger/lessons", first=first, batch=last)
+    return render(
+        request,
+        "lessons",
+        which=f"batch {last}" if first == last else f"batches {first} to {last}",
+        messages=found,
+        back=here(request),
+        first=page() if start else "",
+        following=page(start=start + _LESSONS) if more else "",
+    )
+
+
 def _reverse(request: Request, body: bytes, *, redo: bool) -> Response:
     given = values(body, "batch", "first")
     last = number(given, "batch")
@@ -48,6 +65,7 @@ def _reverse(request: Request, body: bytes, *, redo: bool) -> Response:
 
 ROUTES = [
     Route("/ledger", _ledger),
-    Route("/ledger/undo", taking(form_body, partial(_reverse, redo=False)), methods=["POST"]),
-    Route("/ledger/redo", taking(form_body, partial(_reverse, redo=True)), methods=["POST"]),
+    Route("/ledger/lessons", _lessons),
+    Route("/ledger/undo", form(partial(_reverse, redo=False)), methods=["POST"]),
+    Route("/ledger/redo", form(partial(_reverse, redo=True)), methods=["POST"]),
 ]

@@ -5,6 +5,7 @@ the pages to one user with the parameter `user`, and then sees and changes what 
 """
 
 import re
+import secrets
 from urllib.parse import parse_qsl, urlencode
 
 from starlette.exceptions import HTTPException
@@ -16,7 +17,7 @@ from hamwise.serve.web.inputs import Values, filter_of, query
 
 MAX_USERS_OFFERED = 500  # in the administrator's list of suggestions; any other name can be typed
 
-_COMMON = ("user", "viewer", "back")
+_COMMON = ("user", "viewer", "back", "once")
 _LOCAL = re.compile(r"/(?![/\\])[!-~]{0,4000}")  # a browser takes `//host` and `/\host` for another site
 
 
@@ -36,6 +37,11 @@ def narrowed(request: Request, own: Filter) -> Filter:
         raise HTTPException(403, "Only an administrator can look at another user's pages.")
     if not own.user and theirs.user != name and name in messages.users(own, limit=2**31):
         theirs.user = name  # it has become an alias, but still has lessons or mail of its own
+    if not own.user and not messages.is_user(own, theirs.user):
+        raise HTTPException(
+            404,
+            f"There is no user {name[:80]!r}. Check the spelling, or choose one from the list.",
+        )
     return theirs
 
 
@@ -55,7 +61,8 @@ def link(request: Request, path: str, **parameters: object) -> str:
 def action(request: Request, path: str, **parameters: object) -> str:
     """Make the address for a form, which says who it was drawn for and whose ledger it changes."""
     address = link(request, path, **parameters)
-    return f"{address}{'&' if '?' in address else '?'}{urlencode({'viewer': request.state.viewer})}"
+    drawn = urlencode({"viewer": request.state.viewer, "once": secrets.token_hex(4)})  # see `forms.py`
+    return f"{address}{'&' if '?' in address else '?'}{drawn}"
 
 
 def narrowing(request: Request) -> str:

@@ -12,10 +12,10 @@ from starlette.responses import RedirectResponse, Response
 from hamwise.filter import Filter
 from hamwise.formatting.senders import short_addresses, shortened, subject_line
 from hamwise.review.ledger import Reversal
-from hamwise.review.messages import Entry, Reviewed
-from hamwise.review.suspects import Suspect
+from hamwise.review.messages import Entry
+from hamwise.review.suspects import described
 from hamwise.serve.web.inputs import cookie_name, filter_of
-from hamwise.values import Change, Label, opposite
+from hamwise.values import Change, Label, Lesson, opposite
 
 _SUBJECT_CHARS = 60  # of a subject that a notice quotes
 _MAX_COOKIE_CHARS = 1500  # nginx allows 4 KiB for all the headers of an answer
@@ -42,8 +42,9 @@ def clear(request: Request, response: Response) -> None:
         response.delete_cookie(_cookie(request))
 
 
-def marked(request: Request, row: Reviewed, label: Label, change: Change) -> str:
-    named, where = _named(row.entry), _ledger(request)
+def marked(request: Request, entry: Entry, label: Label, change: Change, now: str) -> str:
+    """Say what a mark did. `now` is the message's present verdict."""
+    named, where = _quoted(entry.senders.partition("\n")[0], entry.subject), _ledger(request)
     if change.relabelled:
         done = f"Learned {named} as {label} instead of {opposite(label)}{where}."
     elif change.learned:
@@ -52,8 +53,8 @@ def marked(request: Request, row: Reviewed, label: Label, change: Change) -> str
         done = f"{named} was already learned as {label}{where}."
     else:
         return f"{named} was not learned."
-    now = f" The verdict is now {row.now.label}." if row.now else ""
-    return done + now + _WATCHER * bool(row.entry.accounts)
+    effect = _refit(filter_of(request)) or f" The verdict is now {now}."
+    return done + effect + _WATCHER * bool(entry.accounts)
 
 
 def reversed_(request: Request, first: int, last: int, reversal: Reversal, *, redo: bool) -> str:
@@ -71,33 +72,32 @@ def reversed_(request: Request, first: int, last: int, reversal: Reversal, *, re
         "unchanged, because a later batch has the last word": change.skipped,
     }
     if sum(effects.values()) == 1 and reversal.messages:
-        what = f"{_named(reversal.messages[0])} is {max(effects, key=effects.__getitem__)}"
+        message = reversal.messages[0]
+        what = f"{_quoted(message.sender, message.subject)} is {max(effects, key=effects.__getitem__)}"
     else:
         counted = (f"{n:,} {'message is' if n == 1 else 'messages are'} {e}" for e, n in effects.items() if n)
         what = "; ".join(counted) or "none of its lessons was left to change"
     return f"{which} {state}: {what}." + _WATCHER * reversal.moved + _refit(filter_of(request))
 
 
-def settled(request: Request, named: list[Suspect], labels: dict[str, Label], change: Change) -> str:
+def settled(request: Request, named: list[Lesson], labels: dict[str, Label], change: Change) -> str:
     where = _ledger(request)
+    if not change.batch:
+        return "That is settled already." if len(named) == 1 else f"These {len(named)} are settled already."
     if len(named) == 1:
-        [suspect] = named
-        which = _quoted(suspect.subject, suspect.sender)
-        done = f"{'Relabelled' if change.relabelled else 'Kept'} {which} as {labels[suspect.id]}{where}."
+        [lesson] = named
+        which = _quoted(*described(lesson))
+        done = f"{'Relabelled' if change.relabelled else 'Kept'} {which} as {labels[lesson.id]}{where}."
     else:
         done = f"Settled {len(named)} suspects{where}: {change.relabelled} relabelled, {change.known} kept."
-    return done + " The Ledger can undo this." * bool(change.batch) + _refit(filter_of(request))
+    return done + " The Ledger can undo this." + _refit(filter_of(request))
 
 
 def _refit(spam_filter: Filter) -> str:
     return " Verdicts will follow when the refit under way is done." * spam_filter.status().needs_rebuild
 
 
-def _named(entry: Entry) -> str:
-    return _quoted(entry.subject, entry.senders.partition("\n")[0])
-
-
-def _quoted(subject: str, sender: str) -> str:
+def _quoted(sender: str, subject: str) -> str:
     subject = f"“{shortened(subject_line(subject), _SUBJECT_CHARS)}”"
     return f"{subject} from {short_addresses([sender])}" if sender else subject
 

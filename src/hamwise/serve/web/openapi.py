@@ -46,10 +46,21 @@ _CLUE = _object(
     spam=_of("integer", "Spam lessons that have the token."),
     ham=_of("integer", "Ham lessons that have the token."),
 )
+_SIGN = _object(
+    name=_of("string", "Its key in `adjustments`."),
+    sentence=_of("string", "What was found. It may quote the message."),
+    log_ratio=_of("number", "The natural logarithm of its ratio."),
+)
 _SCHEMAS = {
     "Verdict": _object(**_VERDICT),
     "Explanation": _object(
         **_VERDICT,
+        summary=_of(
+            "array",
+            "Two or three plain sentences. They quote the message: escape them.",
+            items={"type": "string"},
+        ),
+        signs=_of("array", "Clues whose ratios are known before any lesson.", items=_SIGN),
         log_r0=_of("number", "The prior's log-ratio. With the clues' and `log_rest` it makes -`log_odds`."),
         clues=_of("array", "The strongest first.", items=_CLUE),
         log_rest=_of("number", "The sum of all other log-ratios."),

@@ -9,7 +9,8 @@ from starlette.routing import Route
 from hamwise.formatting import forecasts
 from hamwise.review import overview
 from hamwise.serve.web import notices
-from hamwise.serve.web.inputs import choice, filter_of, form_body, taking, values
+from hamwise.serve.web.forms import form
+from hamwise.serve.web.inputs import choice, filter_of, values
 from hamwise.serve.web.navigation import link
 from hamwise.serve.web.rendering import render
 from hamwise.values import LEVELS
@@ -27,6 +28,8 @@ def _overview(request: Request) -> Response:
         request,
         "overview",
         days=overview.days(spam_filter),
+        is_full=overview.is_history_full(spam_filter),
+        most=spam_filter.settings.history.max_messages,
         remembering=spam_filter.history.days,
         status=spam_filter.status(),
         strongest=overview.strongest(spam_filter, _CLUES),
@@ -53,5 +56,5 @@ def _set_level(request: Request, body: bytes) -> Response:
 
 ROUTES = [
     Route("/overview", _overview),
-    Route("/overview/level", taking(form_body, _set_level), methods=["POST"]),
+    Route("/overview/level", form(_set_level), methods=["POST"]),
 ]

@@ -11,20 +11,27 @@ from starlette.routing import Route
 from hamwise import mailboxes
 from hamwise.errors import InputError
 from hamwise.filter import read
+from hamwise.formatting.explanation_steps import EVERY_CLUE
 from hamwise.serve.web import why
 from hamwise.serve.web.inputs import filter_of, form_body, message_body, taking, values
+from hamwise.serve.web.navigation import narrowing
 from hamwise.serve.web.rendering import render
+from hamwise.system import shell_quote
 
 _CONTENT_TYPE = re.compile(r"^content-type[ \t]*:.*(?:\n[ \t].*)*", re.I | re.M)
 _CHARSET = re.compile(r"""charset\s*=[\s"']*([\w.:-]{1,40})""", re.I)
 
 
 def _form(request: Request) -> Response:
-    return render(request, "paste", why=None)
+    return render(request, "paste", why=None, typed="", cause="")
 
 
 def _pasted(request: Request, body: bytes) -> Response:
-    return _explained(request, _as_sent(values(body, "message").get("message", "").lstrip()), "The text")
+    typed = values(body, "message").get("message", "")
+    try:
+        return _explained(request, _as_sent(typed.lstrip()), "The text")
+    except InputError as error:
+        return render(request, "paste", 400, why=None, typed=typed, cause=str(error))
 
 
 def _dropped(request: Request, body: bytes) -> Response:
@@ -39,9 +46,10 @@ def _explained(request: Request, content: bytes, name: str) -> Response:
         holds = "several messages" if found else "no message"
         raise InputError(f"{name} is a mailbox with {holds}. Give one message, or use `hamwise explain`.")
     if isinstance(found[0], mailboxes.Skipped):
-        raise InputError(found[0].message)
-    raw = found[0].raw
-    return render(request, "paste", why=why.explain(filter_of(request), read(raw), raw))
+        raise InputError(found[0].message.replace(shell_quote(name), "FILE"))
+    raw, reading = found[0].raw, read(found[0].raw)
+    explanation = filter_of(request).explain(reading, top=EVERY_CLUE)
+    return render(request, "paste", why=why.laid_out(explanation, reading, raw, narrowing(request)))
 
 
 def _as_sent(text: str) -> bytes:

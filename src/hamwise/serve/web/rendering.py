@@ -16,7 +16,16 @@ from starlette.responses import HTMLResponse
 
 from hamwise.errors import HamwiseError
 from hamwise.filter import Filter
-from hamwise.formatting.explanation_steps import odds, percent, ratio, ratio_note, score
+from hamwise.formatting.explanation_steps import (
+    AGAINST_SHARES,
+    is_against_shares,
+    odds,
+    percent,
+    ratio,
+    ratio_note,
+    score,
+    shares,
+)
 from hamwise.formatting.senders import short_addresses, short_name, subject_line
 from hamwise.formatting.token_kinds import describe
 from hamwise.review import messages
@@ -71,6 +80,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.globals.update(style=_STYLE, script=_SCRIPT, ratio_note=ratio_note, score=score)
+_TEMPLATES.globals.update(AGAINST_SHARES=AGAINST_SHARES, is_against_shares=is_against_shares, shares=shares)
 _TEMPLATES.filters.update(
     number="{:,}".format,
     odds=odds,

@@ -1,6 +1,6 @@
 """The pages of recent mail: the list, one message, and marking it."""
 
-from datetime import date, datetime, time, timedelta
+from datetime import date, timedelta
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -8,15 +8,18 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from hamwise.errors import InputError
-from hamwise.review import ledger, messages
+from hamwise.formatting.explanation_steps import EVERY_CLUE
+from hamwise.review import explaining, ledger, messages
 from hamwise.review.messages import Reviewed, Selection
 from hamwise.serve.web import notices, why
-from hamwise.serve.web.inputs import Values, choice, filter_of, form_body, number, real, taking, values
+from hamwise.serve.web.forms import form
+from hamwise.serve.web.inputs import Values, choice, filter_of, number, real, values
 from hamwise.serve.web.navigation import back, here, link, page_query
 from hamwise.serve.web.rendering import PAGE, render
 from hamwise.values import LABELS, Reading
 
 MAX_SEARCH_CHARS = 200  # as long as the longest subject that the history keeps
+_SINCE = "since-"  # before a day, for that day and all later ones
 _VIEW = ("q", "order", "verdict", "day")  # the parameters that choose and sort the messages
 
 
@@ -50,15 +53,18 @@ def _selection(given: Values) -> Selection:
     if len(text) > MAX_SEARCH_CHARS:
         raise InputError(f"A search may have at most {MAX_SEARCH_CHARS} characters.")
     newest = "order" in given and choice(given, "order", ("doubtful", "newest")) == "newest"
-    verdict = choice(given, "verdict", ("spam", "unsure", "ham")) if "verdict" in given else ""
-    selection = Selection("time" if newest else "place", text, verdict)
+    kind = choice(given, "verdict", tuple(filter(None, messages.KINDS))) if "verdict" in given else ""
+    selection = Selection("time" if newest or text else "place", text, kind)
     if "day" not in given:
         return selection
+    day = given["day"].removeprefix(_SINCE)
     try:
-        start = datetime.combine(date.fromisoformat(given["day"]), time.min)
-        return selection._replace(since=start.timestamp(), until=(start + timedelta(1)).timestamp())
+        since, until = messages.span_of(
+            date.today() - timedelta(1) if day == "yesterday" else date.fromisoformat(day)
+        )
     except (ValueError, OverflowError, OSError):
-        raise InputError("`day` must be a date such as 2026-01-31.") from None
+        raise InputError("`day` must be a date such as 2026-01-31, or since-2026-01-31.") from None
+    return selection._replace(since=since, until=until if day == given["day"] else selection.until)
 
 
 def _one(request: Request) -> tuple[Reviewed, Reading]:
@@ -69,16 +75,24 @@ def _one(request: Request) -> tuple[Reviewed, Reading]:
 
 
 def _message(request: Request) -> Response:
-    row, reading = _one(request)
-    theirs = messages.judge_of(filter_of(request), row.entry)
+    row, given = _one(request)[0], page_query(request, "when")
+    theirs, reading, _, then = explaining.of_entry(filter_of(request), row.entry)
+    # Asked first, so that a refit which ends meanwhile does not leave an old verdict unmarked.
+    refitting = any(model.status().needs_rebuild for model in (theirs, theirs.for_user(None)))
+    today = theirs.explain(reading, top=EVERY_CLUE)
+    is_today = not then or ("when" in given and choice(given, "when", ("delivery", "today")) == "today")
+    shown = today if is_today or not then else explaining.with_clues(then, today, EVERY_CLUE)
+    teacher = theirs.user if theirs.user != request.state.viewer else ""
     return render(
         request,
         "message",
         row=row,
         back=back(request),
-        # Asked first, so that a refit which ends meanwhile does not leave an old verdict unmarked.
-        refitting=any(model.status().needs_rebuild for model in (theirs, theirs.for_user(None))),
-        why=why.explain(theirs, reading),
+        refitting=refitting,
+        why=why.laid_out(shown, reading, teacher=teacher),
+        is_today=is_today,
+        was_kept=bool(then),
+        today=today.verdict,
     )
 
 
@@ -100,7 +114,8 @@ def _mark(request: Request, body: bytes) -> Response:
         if made := change.batch:
             request.state.counters.lesson("http", label)
         row = _one(request)[0]
-        notice = notices.marked(request, row, label, change)
+        now = messages.judge_of(spam_filter, row.entry).classify(reading).label
+        notice = notices.marked(request, row.entry, label, change, now)
     if given.get("answer") == "row":
         missing = spam_filter.status().missing
         return render(request, "marked", row=row, back=back(request), said=notice, made=made, missing=missing)
@@ -110,5 +125,5 @@ def _mark(request: Request, body: bytes) -> Response:
 ROUTES = [
     Route("/", _list),
     Route("/messages/{message}", _message),
-    Route("/messages/{message}/mark", taking(form_body, _mark), methods=["POST"]),
+    Route("/messages/{message}/mark", form(_mark), methods=["POST"]),
 ]

@@ -8,7 +8,8 @@ from starlette.routing import Route
 
 from hamwise.errors import InputError
 from hamwise.serve.web import notices
-from hamwise.serve.web.inputs import choice, filter_of, form_body, number, taking, values
+from hamwise.serve.web.forms import form
+from hamwise.serve.web.inputs import choice, filter_of, number, values
 from hamwise.serve.web.navigation import back, link, page_query
 from hamwise.serve.web.rendering import render
 from hamwise.values import LIST_KINDS, Listed
@@ -64,4 +65,4 @@ def _named(entries: list[Listed]) -> str:
     return ", ".join(lists.shown(listed.entry) for listed in entries[:_NAMED]) + more
 
 
-ROUTES = [Route("/lists", _lists), Route("/lists/change", taking(form_body, _change), methods=["POST"])]
+ROUTES = [Route("/lists", _lists), Route("/lists/change", form(_change), methods=["POST"])]

@@ -5,9 +5,11 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from hamwise.errors import InputError
+from hamwise.formatting.senders import is_id
 from hamwise.review import messages, suspects
 from hamwise.serve.web import notices
-from hamwise.serve.web.inputs import filter_of, form_body, number, taking, values
+from hamwise.serve.web.forms import form
+from hamwise.serve.web.inputs import filter_of, number, values
 from hamwise.serve.web.navigation import back, here, link, page_query
 from hamwise.serve.web.rendering import PAGE, render
 from hamwise.values import LABELS, Label
@@ -32,11 +34,18 @@ def _settle(request: Request, body: bytes) -> Response:
     """Take the parameters `ham` and `spam`, each with the ids of the suspects that really are that."""
     spam_filter, given = filter_of(request), values(body, *LABELS)
     labels: dict[str, Label] = {id: label for label in LABELS for id in given.get(label, "").split()}
-    named = [suspect for suspect in suspects.listed(spam_filter) if suspect.id in labels]
-    if not labels or len(named) < len(labels):
-        raise InputError("Nothing was changed. That is not a suspect, or has been settled. Reload the page.")
+    # Any lesson can be settled: a refit may have changed the list since the page was drawn.
+    named = [
+        lesson
+        for id in labels
+        if len(id) == 32 and is_id(id)
+        for lesson in suspects.lessons_by_id(spam_filter, id)
+    ]
+    if not named:
+        raise InputError("Nothing was changed. That lesson is no longer in the ledger.")
+    labels = {lesson.id: labels[lesson.id] for lesson in named}
     notice = notices.settled(request, named, labels, suspects.settle(spam_filter, labels))
     return notices.redirect(request, back(request) or link(request, "/suspects"), notice)
 
 
-ROUTES = [Route("/suspects", _list), Route("/suspects/settle", taking(form_body, _settle), methods=["POST"])]
+ROUTES = [Route("/suspects", _list), Route("/suspects/settle", form(_settle), methods=["POST"])]

@@ -4,11 +4,11 @@ import math
 import re
 from collections.abc import Callable
 from functools import cache, lru_cache
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, starmap
 from typing import NamedTuple
 
-from hamwise.filter import Filter
-from hamwise.formatting.explanation_steps import EVERY_CLUE, Step, steps
+from hamwise.formatting.explanation_steps import Step, steps
+from hamwise.formatting.summary import summary
 from hamwise.formatting.token_kinds import describe
 from hamwise.mail.mime import parse, unwrap
 from hamwise.tokens.body import shown_text
@@ -17,7 +17,7 @@ from hamwise.tokens.words import words
 from hamwise.values import Explanation, Reading, every_token
 
 MAX_SHOWN_CHARS = 20_000  # about ten screens of text
-_TOP = 12  # clues that get a line of their own; a judgement of what fits on a screen
+_TOP = 12  # clues that get a line of their own, so that the chain fits on a screen
 _PADDING = 0.04  # of the picture's width, on each side
 _SHADES = (0.08, 0.25, 0.55)  # shares of the strongest word's log-ratio from which each shade begins
 _HEADINGS = {
@@ -48,7 +48,6 @@ class Piece(NamedTuple):
 
     text: str
     log_ratio: float = 0.0
-    token: str = ""  # that the text describes, where only tokens are shown
     shade: int = 0  # 0 for none, up to 3
 
 
@@ -58,27 +57,31 @@ class Why(NamedTuple):
     chain: Chain
     passages: dict[str, list[Piece]]  # by heading
     cut: bool  # the text goes on
+    summary: list[str]
 
 
-def explain(spam_filter: Filter, reading: Reading, raw: bytes | None = None) -> Why:
-    """Lay out a verdict. Without `raw` there is no text, and the tokens are shown in its place."""
-    explanation = spam_filter.explain(reading, top=EVERY_CLUE)
-    ratios = {clue.token: clue.log_ratio for clue in explanation.clues}
+def laid_out(explanation: Explanation, reading: Reading, raw: bytes | None = None, teacher: str = "") -> Why:
+    """Lay out an explanation that has every clue. Without `raw`, tokens are shown in place of the text."""
+    ratios, sentences = explanation.log_ratios, summary(explanation, teacher)
     chain = _chain(explanation, explanation.verdict.ham_cutoff)
     if raw is None:
-        passages: dict[str, list[Piece]] = {heading: [] for heading in _HEADINGS.values()}
-        for token in sorted(every_token(reading.groups), key=lambda t: (-abs(ratios.get(t, 0.0)), t)):
+        described: dict[str, dict[str, float]] = {heading: {} for heading in _HEADINGS.values()}
+        for token in sorted(every_token(reading.groups)):
             topic, meaning = describe(token)
-            passages[_HEADINGS[topic]].append(
-                Piece(meaning if ":" in token else token, ratios.get(token, 0.0), token)
-            )
-        return Why(reading, explanation, chain, _shaded(passages), cut=False)
+            # Tokens that have the same description are shown as one.
+            text, pieces = meaning if ":" in token else token, described[_HEADINGS[topic]]
+            pieces[text] = pieces.get(text, 0.0) + ratios.get(token, 0.0)
+        passages = {
+            heading: sorted(starmap(Piece, pieces.items()), key=lambda piece: -abs(piece.log_ratio))
+            for heading, pieces in described.items()
+        }
+        return Why(reading, explanation, chain, _shaded(passages), False, sentences)
     text = _text(raw)
     passages = {
         "Subject": _pieces(reading.subject, lambda w: ratios.get(w, 0.0) + ratios.get(f"subject:{w}", 0.0)),
         "Text": _pieces(text[:MAX_SHOWN_CHARS], lambda word: ratios.get(word, 0.0)),
     }
-    return Why(reading, explanation, chain, _shaded(passages), cut=len(text) > MAX_SHOWN_CHARS)
+    return Why(reading, explanation, chain, _shaded(passages), len(text) > MAX_SHOWN_CHARS, sentences)
 
 
 def _chain(explanation: Explanation, ham_cutoff: float) -> Chain:

@@ -5,7 +5,7 @@ Statements are written once, in the SQL that SQLite and PostgreSQL share. Parame
 key), `{text}` (ordered by bytes), `{blob}`, and `{clustered}` (after a table that is only read by its key).
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol
 
@@ -24,6 +24,7 @@ class Schema(NamedTuple):
     application_id: int  # marks a SQLite file as ours
     migrations: Sequence[Sequence[str]]
     remedy: str = "Move it away, and then import a backup"  # the advice for a damaged file
+    functions: Mapping[str, Callable[..., str]] = {}  # that the migrations call, by name; SQLite only
 
     def due(self, version: int, where: str, *, read_only: bool = False) -> list[str]:
         """Return the statements that bring a database of this version up to date, to run in one transaction.

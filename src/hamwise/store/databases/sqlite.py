@@ -229,6 +229,8 @@ class SQLite:
     def _migrate(self, connection: Connection) -> None:
         raw = connection.raw
         connection.timeout = self._writer_timeout
+        for name, function in self._schema.functions.items():
+            raw.create_scalar_function(name, function)
         raw.execute(_WRITE)
         version = self._version(connection)  # another process may have been quicker
         due = self._schema.due(version, self.name)

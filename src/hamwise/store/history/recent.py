@@ -4,12 +4,26 @@ import math
 from typing import Any, Literal, NamedTuple
 
 from hamwise.store.databases.interface import Transaction
+from hamwise.store.history import grounds
 from hamwise.store.history.search_words import searchable
 from hamwise.store.history.writing import BETWEEN_FIELDS
 from hamwise.store.ledger.lessons import unpack
-from hamwise.values import SITE, Label, Outcome, Reading
+from hamwise.values import Explanation, Label, Outcome, Reading
 
 Order = Literal["place", "time"]  # the least certain first, or the newest first
+
+# The kinds of message that are listed and counted: by the verdict on delivery, and by what was taught since.
+KINDS = {
+    "": "true",
+    "spam": "label = 'spam'",
+    "unsure": "label = 'unsure'",
+    "ham": "label = 'ham'",
+    "junked": "label = 'spam' AND learned <> 'ham'",
+    "rescued": "label = 'spam' AND learned = 'ham'",
+    "missed": "label <> 'spam' AND learned = 'spam'",
+    "corrections": "learned NOT IN ('', label)",
+}
+_AROUND_WORDS = "\"'“”‘’<>()*,;:!?"  # what people type or paste round a word that they search for
 
 
 class Entry(NamedTuple):
@@ -26,7 +40,7 @@ class Entry(NamedTuple):
     log_odds: float
     learned: Label | Literal[""]  # its label in its user's ledger, or else in the site's
     place: float
-    name: str | None  # the sender's display name
+    name: str  # the sender's display name
     senders: str  # one a line
     subject: str
     tokenizer_version: int
@@ -36,17 +50,10 @@ class Selection(NamedTuple):
     """Which messages to list, and in what order."""
 
     order: Order = "place"
-    text: str = ""  # words of the sender or subject. A search always lists the newest first
-    verdict: str = ""  # on delivery; "" for any
+    text: str = ""  # words, or parts of words, that the sender or subject must all have. Quick only by `time`
+    kind: str = ""  # one of `KINDS`
     since: float = 0.0
     until: float = math.inf
-
-
-class DayCount(NamedTuple):
-    day: str  # as in 2026-01-31, in the time zone of the process that judged the mail
-    label: Outcome
-    learned: Label | Literal[""]
-    messages: int
 
 
 _COLUMNS = ", ".join(f"m.{column}" for column in Entry._fields)
@@ -68,6 +75,12 @@ class Recent:
         """Find messages by identity. The site gets a row for each of a message's recipients."""
         table = "messages m INDEXED BY sqlite_autoindex_messages_1"
         return self._select(table, "id IN carray(?)", ids) if ids else []
+
+    def starting_with(self, prefix: str) -> list[Entry]:
+        """Find messages by the start of their identity."""
+        return self._select(
+            "messages m INDEXED BY sqlite_autoindex_messages_1", "id >= ? AND id < ?", prefix, prefix + "g"
+        )
 
     def with_message_id(self, digest: str) -> Entry | None:
         """Find the newest message whose Message-ID has this digest. It goes through a user's recent mail."""
@@ -91,25 +104,22 @@ class Recent:
         return reading._replace(
             unseen=tuple(unseen.split()),
             references=tuple(references.split()),
-            sender_name=entry.name or "",
+            sender_name=entry.name,
             tokenizer_version=entry.tokenizer_version,
             delivered_as=entry.label,
         )
 
+    def grounds(self, entry: Entry, reading: Reading) -> Explanation | None:
+        """Restore the explanation of the verdict on delivery. Releases before 3.0 kept none."""
+        [(text, ratios)] = self._sql.rows("SELECT grounds, ratios FROM messages WHERE seq = ?", entry.seq)
+        return grounds.restore(text, ratios, reading) if text else None
+
     def page(self, selection: Selection, after: tuple[float, int] | None, limit: int) -> list[Entry]:
         """List up to `limit` messages. `after` is the last one seen: its `place` or `time`, and its `seq`."""
         order, (value, seq) = selection.order, after or (math.inf, 2**62)
-        narrowed = "? IN ('', label) AND time >= ?"
-        given: tuple[object, ...] = selection.verdict, selection.since
-        if selection.text:
-            if not (query := self._query(selection.text)):
-                return []
-            where = f"{narrowed} AND time < ? AND search MATCH ? AND search.rowid < ?"
-            table, newest = "search CROSS JOIN messages m ON seq = search.rowid", "search.rowid DESC"
-            return self._select(
-                table, f"{where} ORDER BY {newest} LIMIT ?", *given, selection.until, query, seq, limit
-            )
-        table = f"messages m INDEXED BY {'users_' * bool(self._user)}by_{order}"
+        terms = [word.strip(_AROUND_WORDS) or word for word in searchable(selection.text).split()]
+        narrowed = " AND ".join([KINDS[selection.kind], *["instr(words, ?)"] * len(terms), "time >= ?"])
+        given: tuple[object, ...] = *terms, selection.since
         # Two queries, as SQLite would seek by the value alone, and all learned mail has the same place.
         equal = f"{narrowed} AND {order} = ? AND seq < ? ORDER BY seq DESC LIMIT ?"
         below = f"{narrowed} AND {order} < ? ORDER BY {order} DESC, seq DESC LIMIT ?"
@@ -117,25 +127,27 @@ class Recent:
             value = min(value, selection.until)
         else:
             equal, below, given = f"time < ? AND {equal}", f"time < ? AND {below}", (selection.until, *given)
-        found = self._select(table, equal, *given, value, seq, limit) if after else []
-        return found + self._select(table, below, *given, value, limit - len(found))
+        found = self._select(self._by(order), equal, *given, value, seq, limit) if after else []
+        return found + self._select(self._by(order), below, *given, value, limit - len(found))
 
-    def per_day(self, first_day: str) -> list[DayCount]:
-        statement = "SELECT day, label, learned, messages FROM days WHERE user = ? AND day >= ?"
-        return list(map(DayCount._make, self._sql.rows(statement, self._user, first_day)))
+    def count(self, since: float, until: float) -> dict[str, int]:
+        """Count the messages of each kind that were delivered between two times."""
+        counts = ", ".join(f"count(*) FILTER (WHERE {condition})" for condition in KINDS.values())
+        statement = f"SELECT {counts} FROM {self._by('time')} WHERE {self._mine} AND time >= ? AND time < ?"
+        return dict(zip(KINDS, self._sql.rows(statement, self._user, since, until)[0], strict=True))
+
+    def span(self) -> int:
+        """Count everyone's deliveries from the oldest message that is kept to the newest."""
+        newest, oldest = (f"(SELECT {end}(seq) FROM messages)" for end in ("max", "min"))
+        return int(self._sql.rows(f"SELECT coalesce({newest} - {oldest} + 1, 0)")[0][0])
 
     def users(self, limit: int) -> list[str]:
-        """Name the users who have had mail, in alphabetical order."""
-        statement = "SELECT DISTINCT user FROM days WHERE user > '' AND messages > 0 ORDER BY user LIMIT ?"
+        """Name the users who have mail, in alphabetical order."""
+        statement = "SELECT DISTINCT user FROM messages WHERE user <> '' ORDER BY user LIMIT ?"
         return [user for (user,) in self._sql.rows(statement, limit)]
 
-    def _query(self, text: str) -> str:
-        """Write a search in the syntax of SQLite's FTS5, in which every word must be found."""
-        phrases = [searchable(word).replace('"', " ").replace("\0", " ") for word in text.split()]
-        terms = [f'words:"{phrase}"' for phrase in phrases if any(map(str.isalnum, phrase))]
-        if terms and self._user != SITE:
-            terms.append(f'user:"{self._user.encode().hex()}"')
-        return " AND ".join(terms)
+    def _by(self, order: Order) -> str:
+        return f"messages m INDEXED BY {'users_' * bool(self._user)}by_{order}"
 
     def _select(self, table: str, where: str, *parameters: Any) -> list[Entry]:
         statement = f"SELECT {_COLUMNS} FROM {table} WHERE {self._mine} AND {where}"

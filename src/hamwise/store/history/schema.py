@@ -1,6 +1,8 @@
 """The history's format. To change it, append a migration: the ones here have run on users' files."""
 
 from hamwise.store.databases.interface import Schema
+from hamwise.store.history.search_words import indexed_words
+from hamwise.wording import one_line
 
 # The sources of verdicts that are given while a server receives a message, before it knows the mailbox.
 PRELIMINARY = "('milter', 'smtp')"
@@ -65,7 +67,7 @@ _FORMAT_2 = (
     # `learned` is the message's label in the ledger, or ''. `place` orders the review, highest first.
     # `accounts` names the IMAP accounts in which the watcher saw it, each followed by a line end.
     # `refs` and `unseen` hold `Reading.references` and `Reading.unseen`, parted by spaces.
-    # `name` is the sender's display name. It is NULL in a row from format 1, until a page fills it in.
+    # `name` is the sender's display name. Format 3 fills it in for the rows of format 1.
     """CREATE TABLE messages (
         seq {serial}, id TEXT NOT NULL, user TEXT NOT NULL, source TEXT NOT NULL, accounts TEXT NOT NULL,
         time REAL NOT NULL, label TEXT NOT NULL, reason TEXT NOT NULL, log_odds REAL NOT NULL,
@@ -124,4 +126,35 @@ _FORMAT_2 = (
         BEGIN {_count("old", -1)} END""",
 )
 
-SCHEMA = Schema("history", int.from_bytes(b"hamh"), (_FORMAT_1, _FORMAT_2))
+_FORMAT_3 = (
+    # Counts and searches now read the messages' own indexes, so they always agree with the lists.
+    *(f"DROP TRIGGER {name}" for name in ("added", "removed", "renamed", "changed", "superseded")),
+    *(f"DROP TABLE {name}" for name in ("search", "days")),
+    *(f"DROP INDEX {name}" for name in ("by_time", "users_by_time", "nameless")),
+    # `grounds.py` describes these two. They are empty for a verdict of an earlier format.
+    "ALTER TABLE messages ADD COLUMN grounds TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE messages ADD COLUMN ratios BLOB NOT NULL DEFAULT x''",
+    "UPDATE messages SET name = display_name(from_fields) WHERE name IS NULL",
+    "UPDATE messages SET words = indexed_words(name, senders, subject)",
+    "CREATE INDEX by_time ON messages (time, seq, label, learned, words)",
+    "CREATE INDEX users_by_time ON messages (user, time, seq, label, learned, words) WHERE user <> ''",
+)
+
+
+def _display_name(from_fields: bytes) -> str:
+    """Read the sender's name from the From field, which is all that format 1 kept of it."""
+    from email.policy import default
+
+    field = b" ".join(from_fields.partition(b"\n\n")[0].split()).decode(errors="replace")
+    try:
+        return one_line(default.header_factory("from", field).addresses[0].display_name, 100)
+    except Exception:  # the library raises many kinds of error on a malformed field
+        return ""
+
+
+SCHEMA = Schema(
+    "history",
+    int.from_bytes(b"hamh"),
+    (_FORMAT_1, _FORMAT_2, _FORMAT_3),
+    functions={"display_name": _display_name, "indexed_words": indexed_words},
+)

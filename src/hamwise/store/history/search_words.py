@@ -3,7 +3,8 @@
 import re
 from functools import lru_cache
 
-_UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\u9fff]"  # Thai to Khmer, Japanese and Chinese
+# A search reads this text of every message in an index, so it is kept short.
+_INDEXED_SENDERS, _INDEXED_SENDER_CHARS, _INDEXED_CHARS = 3, 100, 1000
 # Accents, and the vowel marks of Hebrew and Arabic, which writers mostly leave out.
 _OPTIONAL_MARKS = (
     "[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff\ufe00-\ufe0f]"
@@ -12,14 +13,20 @@ _OPTIONAL_MARKS = (
 _LATIN_FORM = r"LATIN (?:(?:SMALL |CAPITAL )?LETTER )(?:SMALL CAPITAL |DOTLESS )?([A-Z])(?: WITH |$)"
 
 
+def indexed_words(name: str, senders: str, subject: str) -> str:
+    """Return the text in which a search looks for a message. A long address loses its start."""
+    addresses = [sender[-_INDEXED_SENDER_CHARS:] for sender in senders.split("\n")[:_INDEXED_SENDERS]]
+    return searchable(" ".join([*addresses, name, subject]))[:_INDEXED_CHARS]
+
+
 def searchable(text: str) -> str:
-    """Fold text for the index or for a query. Each character of a script without spaces becomes a word."""
+    """Fold text for the index or for a query."""
     if text.isascii():
-        return text
+        return text.lower()
     from unicodedata import normalize
 
     plain = "".join(map(_plain, normalize("NFKD", text).casefold()))
-    return re.sub(_UNSPACED, r" \g<0> ", normalize("NFC", re.sub(_OPTIONAL_MARKS, "", plain)))
+    return normalize("NFC", re.sub(_OPTIONAL_MARKS, "", plain))
 
 
 @lru_cache(maxsize=4096)

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from hamwise.store.databases.interface import Transaction
-from hamwise.store.history.writing import BETWEEN_FIELDS, indexed_words
 from hamwise.values import SITE
 
 
@@ -55,15 +54,3 @@ def learned(sql: Transaction, model: str) -> list[Copy]:
 
 def set_learned(sql: Transaction, copies: Iterable[Copy]) -> None:
     sql.many("UPDATE messages SET learned = ?3 WHERE id = ?1 AND user = ?2", copies)
-
-
-def nameless(sql: Transaction, limit: int) -> dict[int, bytes]:
-    """Give the first From field, by `seq`, of the newest messages that format 1 left without a name."""
-    statement = "SELECT seq, from_fields FROM messages WHERE name IS NULL ORDER BY seq DESC LIMIT ?"
-    return {seq: fields.partition(BETWEEN_FIELDS)[0] for seq, fields in sql.rows(statement, limit)}
-
-
-def set_name(sql: Transaction, seq: int, name: str) -> None:
-    for senders, subject in sql.rows("SELECT senders, subject FROM messages WHERE seq = ?", seq):
-        words = indexed_words(name, senders, subject)
-        sql.rows("UPDATE messages SET name = ?, words = ? WHERE seq = ?", name, words, seq)

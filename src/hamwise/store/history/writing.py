@@ -17,28 +17,27 @@ from hamwise.settings import Settings
 from hamwise.slices import in_slices
 from hamwise.store.databases.interface import Transaction
 from hamwise.store.databases.sqlite import SQLite
+from hamwise.store.history import grounds
 from hamwise.store.history.schema import PRELIMINARY, SCHEMA
-from hamwise.store.history.search_words import searchable
+from hamwise.store.history.search_words import indexed_words
 from hamwise.store.ledger.lessons import pack
-from hamwise.values import SITE, Reading, Verdict
+from hamwise.values import SITE, Explanation, Reading
 
 __all__ = ["SCHEMA"]
 
 HISTORY_FILE = "history.db"
 BETWEEN_FIELDS = b"\n\n"  # would end a header, so no field holds it
 WATCHED = "watch:"  # starts the source of a verdict by the IMAP watcher; the account's name follows
-# The figures below are judgements.
 GROUP = 200  # messages written or erased under one hold of the lock, which a delivery must be able to outwait
 _DELIVERY_LOCK_TIMEOUT = 0.05  # seconds that a delivery waits for the lock; then the message goes unrecorded
 _LOCK_TIMEOUT = 10.0  # seconds that anything else waits for it
 _EXPIRE_EXTRA = 8  # each write erases this many more old messages than it adds
 _GAP = 0.005  # seconds between groups, to let deliveries in
 _LOG_BYTES = 1 * MIB  # folding the log in waits for the disk, so a delivery leaves that until it is this long
-# Erasing a message takes time for each word in the search index, so few are put there.
-_INDEXED_SENDERS, _INDEXED_SENDER_CHARS, _INDEXED_CHARS = 3, 100, 1000
 
 _SURPLUS = "seq <= (SELECT max(seq) FROM messages) - ?"
-_REPLACED = ("source", "time", "label", "reason", "log_odds", "doubt")
+_EXPLAINED = ("grounds", "ratios", "tokens", "tokenizer_version")  # `ratios` has the order of the tokens
+_REPLACED = ("source", "time", "label", "reason", "log_odds", "doubt", *_EXPLAINED)
 # A later verdict replaces an earlier one, with two exceptions. A preliminary one never replaces a final one.
 # And the watcher, which sees mail that another front end has delivered, matters only if it junks that mail.
 _REPLACES = f"""CASE WHEN source IN {PRELIMINARY} THEN true WHEN excluded.source IN {PRELIMINARY} THEN false
@@ -46,7 +45,7 @@ _REPLACES = f"""CASE WHEN source IN {PRELIMINARY} THEN true WHEN excluded.source
 
 
 class Row(NamedTuple):
-    """A verdict that is ready to be written. `history_schema.py` describes the columns."""
+    """A verdict that is ready to be written. `schema.py` describes the columns."""
 
     id: str
     user: str
@@ -69,10 +68,13 @@ class Row(NamedTuple):
     message_id: str
     refs: str
     list_address: str
+    grounds: str
+    ratios: bytes
 
 
-def to_row(reading: Reading, verdict: Verdict, user: str, source: str, doubt: float, version: int) -> Row:
-    """Make the row for a verdict. `version` is the tokenizer's; `history_schema.py` explains `doubt`."""
+def to_row(reading: Reading, why: Explanation, user: str, source: str, doubt: float, version: int) -> Row:
+    """Make the row for a verdict. `version` is the tokenizer's; `schema.py` explains `doubt`."""
+    verdict = why.verdict
     accounts = source.removeprefix(WATCHED) + "\n" if source.startswith(WATCHED) else ""
     senders = _storable("\n".join(sender[-MAX_USER_CHARS:] for sender in reading.senders))
     name, subject = _storable(reading.sender_name), _storable(reading.subject)
@@ -86,13 +88,9 @@ def to_row(reading: Reading, verdict: Verdict, user: str, source: str, doubt: fl
         message_id=reading.message_id,
         refs=" ".join(reading.references),
         list_address=reading.list_address,
+        grounds=grounds.to_text(why),
+        ratios=grounds.to_ratios(why, reading),
     )
-
-
-def indexed_words(name: str, senders: str, subject: str) -> str:
-    """Return the text by which a search finds a message. A long address loses its start."""
-    addresses = [sender[-_INDEXED_SENDER_CHARS:] for sender in senders.split("\n")[:_INDEXED_SENDERS]]
-    return searchable(" ".join([*addresses, name, subject]))[:_INDEXED_CHARS]
 
 
 def _storable(text: str) -> str:
@@ -165,20 +163,21 @@ class History:
                     with suppress(ValueError):
                         self.waiting.remove(row)
         where = "id IN carray(?) AND ? IN ('', user)"
-        if sum(self._erase(where, some, user, unlearn=True) for some in in_slices(ids, GROUP)):
+        if sum(self._erase(where, some, user) for some in in_slices(ids, GROUP)):
             self._connect().patient.scrub()
 
     def has_user(self, user: str) -> bool:
         if not os.path.exists(self.path):
             return False
         with self.using() as transaction:
-            return bool(transaction.rows("SELECT 1 FROM days WHERE user = ? LIMIT 1", user))
+            return bool(
+                transaction.rows("SELECT 1 FROM messages WHERE user = ? AND user <> '' LIMIT 1", user)
+            )
 
     def erase_user(self, user: str) -> None:
-        self._erase("user = ? AND user <> ''", user, unlearn=True)
+        self._erase("user = ? AND user <> ''", user)
         if os.path.exists(self.path):
             with self.using(write=True) as transaction:
-                transaction.rows("DELETE FROM days WHERE user = ?", user)
                 transaction.rows("DELETE FROM followed WHERE model = ?", user)
             self._connect().patient.scrub()
 
@@ -223,25 +222,21 @@ class History:
             f" AND EXISTS (SELECT 1 FROM messages WHERE id = early.id AND source NOT IN {PRELIMINARY})",
             [row.id for row in rows],
         )
-        oldest = self.oldest
-        if transaction.rows(
+        transaction.rows(
             "DELETE FROM messages WHERE seq IN"
             f" (SELECT seq FROM messages WHERE {_SURPLUS}"
-            " UNION ALL SELECT seq FROM messages WHERE time < ? LIMIT ?) RETURNING seq",
-            *(self._most, oldest, len(rows) + _EXPIRE_EXTRA),
-        ):
-            transaction.rows("DELETE FROM days WHERE day < date(?, 'unixepoch', 'localtime')", oldest)
+            " UNION ALL SELECT seq FROM messages WHERE time < ? LIMIT ?)",
+            *(self._most, self.oldest, len(rows) + _EXPIRE_EXTRA),
+        )
 
-    def _erase(self, where: str, *parameters: object, unlearn: bool = False) -> bool:
-        """Erase messages in groups, and say whether there were any. `unlearn` uncounts their lessons."""
+    def _erase(self, where: str, *parameters: object) -> bool:
+        """Erase messages in groups, and say whether there were any."""
         some, erased = f"SELECT seq FROM messages WHERE {where} LIMIT {GROUP}", False
         while os.path.exists(self.path):
             with self.using() as transaction:
                 if not transaction.rows(some, *parameters):
                     break
             with self.using(write=True) as transaction:
-                if unlearn:
-                    transaction.rows(f"UPDATE messages SET learned = '' WHERE seq IN ({some})", *parameters)
                 transaction.rows(f"DELETE FROM messages WHERE seq IN ({some})", *parameters)
             erased = True
             time.sleep(_GAP)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from hamwise.store.databases.interface import Transaction
 
-_RUN_GAP = 120  # seconds between two drags that still make one run; a judgement
+_RUN_GAP = 120  # seconds between two drags that still make one run: time enough to read a message
 
 # Whether batch `b` goes on from batch `a`. A mail server or the watcher makes a batch of each dragged
 # message, and a person thinks of them as one act. Batches of format 1 have only their note to show that.
@@ -27,6 +27,15 @@ class Run(NamedTuple):
     spam: int
     ham: int
     forgotten: int
+
+
+class Named(NamedTuple):
+    """A message that a batch changed."""
+
+    id: str
+    sender: str
+    subject: str
+    is_learned: bool
 
 
 def runs(sql: Transaction, model: str | None, before: tuple[float, int], limit: int) -> list[Run]:
@@ -56,18 +65,30 @@ def runs(sql: Transaction, model: str | None, before: tuple[float, int], limit: 
     return found
 
 
-def taught_in(sql: Transaction, model: int, first: int, last: int, limit: int) -> list[str]:
-    """Give the ids of the last messages that these batches changed, whether or not they are undone."""
-    ids = (
-        id
-        for table in ("changes", "undone_changes")
-        for (id,) in sql.rows(
-            f"SELECT id FROM {table} WHERE model = ? AND batch BETWEEN ? AND ?"
-            " ORDER BY batch DESC, seq DESC LIMIT ?",
-            *(model, first, last, limit),
-        )
+def taught_in(sql: Transaction, model: int, first: int, last: int, start: int, limit: int) -> list[Named]:
+    """List the messages that these batches changed, the last first, whether or not they are undone.
+
+    A message is named by its lesson, or by the lesson that an undo took out. A forgotten one has no name.
+    """
+    changed = "SELECT batch, seq, id, c.sender, c.subject FROM {} c WHERE model = ? AND batch BETWEEN ? AND ?"
+    rows = sql.rows(
+        "SELECT c.id, coalesce(l.sender, c.sender, ''), coalesce(l.subject, c.subject, ''), l.id IS NOT NULL"
+        f" FROM ({changed.format('changes')} UNION ALL {changed.format('undone_changes')}"
+        " ORDER BY batch DESC, seq DESC LIMIT ? OFFSET ?) c"
+        " LEFT JOIN lessons l ON l.model = ? AND l.id = c.id ORDER BY c.batch DESC, c.seq DESC",
+        *(model, first, last, model, first, last, limit, start, model),
     )
-    return list(dict.fromkeys(ids))[:limit]
+    return list(map(Named._make, rows))
+
+
+def starting_with(sql: Transaction, model: str | None, prefix: str) -> list[tuple[str, str]]:
+    """Find lessons by the start of their id, in one model or in all. Gives each model's name, and the id."""
+    mine, names = ("", ()) if model is None else ("AND m.name = ?", (model,))
+    return sql.rows(
+        "SELECT m.name, l.id FROM models m CROSS JOIN lessons l"
+        f" WHERE l.model = m.id AND l.id >= ? AND l.id < ? {mine} ORDER BY m.name",
+        *(prefix, prefix + "g", *names),
+    )
 
 
 def single_batches(sql: Transaction, model: int, ids: list[str]) -> dict[str, int]:

@@ -61,7 +61,7 @@ def warnings(scope: Scope, added: Iterable[Listed]) -> list[str]:
         elif listed.kind == "allow" and not (listed.unverified or has_server(scope.settings)):
             found.append(
                 "This has no effect yet: no server is set to vouch for senders, and anyone can forge a From. "
-                "Set `authserv_id` under [lists] in hamwise.toml, or add the entry with --unverified."
+                "Set `authserv_id` under [lists] in hamwise.toml, or add the entry as unverified."
             )
     return list(dict.fromkeys(found))
 

@@ -1,26 +1,25 @@
 
-// Selecting and marking messages. Three rules hold:
+// Selecting and marking messages. Four rules hold:
+// - The selection and an undo follow a message, and never a place in the list.
 // - A key acts only on a row that is in view, and the selection survives Back and reload.
 // - Marks are sent in order, and none is dropped when the person leaves the page.
 // - What is said about a mark comes from the server.
 
+const DOUBLE_TAP_MS = 600;
 const rows = () => [...main.querySelectorAll(".row")];
 const current = () => main.querySelector(".row.current");
 const queue = []; // the marks that have no answer yet; the first has been sent
 let whenSaved = null; // where the person wanted to go meanwhile
+let lastTap = {};
 
-// Kept for this tab: the selection on each list, and each ledger's marks for `u` to take back in turn.
-const memory = {
-  get: (key, otherwise) => JSON.parse(sessionStorage.getItem(document.body.dataset.ledger + key)) ?? otherwise,
-  set: (key, value) => sessionStorage.setItem(document.body.dataset.ledger + key, JSON.stringify(value)),
-};
 const thisList = () => location.pathname + location.search;
 
 function select(row, focus = true) {
   if (!row) return;
   current()?.classList.remove("current");
   row.classList.add("current");
-  memory.set(thisList(), { id: row.id, index: rows().indexOf(row) });
+  const ids = rows().map(({ id }) => id);
+  memory.set(thisList(), { ids, at: ids.indexOf(row.id) });
   if (!focus) return;
   row.querySelector(".subject").focus({ preventScroll: true });
   row.scrollIntoView({ block: "nearest" });
@@ -32,52 +31,71 @@ function step(by) {
 
 function inView(row) {
   const { top, bottom } = row.querySelector(".subject").getBoundingClientRect();
-  return top >= 0 && bottom <= innerHeight;
+  const covered = toast.textContent && !toast.matches(".fading") ? toast.getBoundingClientRect().top : innerHeight;
+  return top >= 0 && bottom <= covered;
 }
 
-// A row that has been marked elsewhere has moved away. The one now in its place is the next to look at.
-function restoreSelection() {
-  const returning = location.hash || ["back_forward", "reload"].includes(performance.getEntriesByType("navigation")[0]?.type);
-  const saved = returning && memory.get(thisList());
-  if (saved) select(document.getElementById(saved.id) ?? rows()[saved.index] ?? rows().at(-1));
-  else select(rows()[0], false);
+// A message that has been marked may have left the list. Then the next one that is not yet reviewed is selected.
+function reselect() {
+  const { ids, at } = memory.get(thisList(), { ids: [], at: 0 });
+  const unreviewed = rows().filter((row) => !row.querySelector(".learned"));
+  const next = ids.slice(at).map((id) => unreviewed.find((row) => row.id === id)).find(Boolean);
+  select(document.getElementById(ids[at]) ?? next ?? unreviewed.find(({ id }) => !ids.includes(id)) ?? unreviewed[0] ?? rows()[0]);
 }
 
 function markOf(form, action) {
   const { id, batch } = Object.fromEntries(new FormData(form));
-  return { url: form.getAttribute("action"), id, action, ...(action === "undo" && batch && { batch }) };
+  const url = form.getAttribute("action");
+  return { url, row: `m${url.match(/\d+/)}`, id, action, ...(action === "undo" && batch && { batch }) };
 }
 
-const rowOf = (mark) => rows().find((row) => row.querySelector("form").getAttribute("action") === mark.url);
+const rowOf = (mark) => document.getElementById(mark.row);
 
-function post({ url, ...given }) {
-  return request(url, { method: "POST", body: new URLSearchParams({ ...given, answer: "row" }), keepalive: true });
+// For `u` to take back in turn. A mark that failed or changed nothing has no batch, and stops `u` once.
+function keepMark(mark, batch) {
+  memory.set("marks", [...memory.get("marks", []), { ...mark, action: "undo", batch }].slice(-100));
 }
 
 async function save(mark) {
-  const page = await post(mark);
-  const said = page.getElementById("said");
-  const marks = memory.get("marks", []).filter(({ batch }) => batch !== mark.batch);
-  if (said.dataset.batch) marks.push({ ...mark, action: "undo", batch: said.dataset.batch });
-  memory.set("marks", marks.slice(-100));
-  const [list, row] = [main.querySelector(".rows"), page.querySelector(".row")];
-  if (list) {
-    const old = document.getElementById(row.id);
-    const [wasCurrent, hadFocus] = [old && old === current(), old?.contains(document.activeElement)];
-    if (old) old.replaceWith(row);
-    else list.prepend(row); // undone after it had left the list
+  const { url, row: _, ...given } = mark;
+  const address = url.replace(/&once=\w+/, ""); // the queue sends a mark once; the same mark again is meant
+  let page;
+  try {
+    page = await request(address, { method: "POST", body: new URLSearchParams({ ...given, answer: "row" }), keepalive: true });
+  } catch (error) {
+    if (mark.action !== "undo") keepMark(mark);
+    else if (error.isFinal) forgetMark(mark);
+    throw error;
+  }
+  const [said, row, old] = [page.getElementById("said"), page.querySelector(".row"), rowOf(mark)];
+  if (mark.action === "undo") forgetMark(mark);
+  else keepMark(mark, said.dataset.batch);
+  if (old) {
+    const [wasCurrent, hadFocus] = [old === current(), old.contains(document.activeElement)];
+    old.replaceWith(row);
     if (wasCurrent || mark.action === "undo") select(row, hadFocus || mark.action === "undo");
     document.getElementById("learning").replaceWith(page.getElementById("learning"));
-  } else await refresh();
+  } else {
+    await refresh(); // only the server knows whether the message belongs in this list
+    if (rowOf(mark)) select(rowOf(mark));
+    else if (rows().length) reselect();
+  }
   say(said.textContent);
 }
 
-// Which mark is the last is known only once those before it in the queue have been saved.
-function lastMark(fallback) {
+function forgetMark(mark) {
+  memory.set("marks", memory.get("marks", []).filter(({ batch }) => batch !== mark.batch));
+}
+
+// What `u` undoes is known only once the marks before it in the queue have been saved.
+async function undoLast({ fallback, only }) {
   const marks = memory.get("marks", []);
-  const last = marks.pop();
-  memory.set("marks", marks);
-  return last ?? fallback;
+  const last = only && marks.at(-1)?.row !== only ? null : marks.at(-1);
+  if (last && !last.batch) {
+    memory.set("marks", marks.slice(0, -1));
+    say("Nothing was undone, because the last mark changed nothing.");
+  } else if (last ?? fallback) await save(last ?? fallback);
+  else say("There is no mark to undo.");
 }
 
 async function enqueue(mark) {
@@ -85,10 +103,9 @@ async function enqueue(mark) {
   if (queue.push(mark) > 1) return;
   const failures = [];
   for (; queue.length; queue.shift()) {
-    const next = queue[0].url ? queue[0] : lastMark(queue[0].fallback);
+    const [next] = queue;
     try {
-      if (next) await save(next);
-      else say("There is no mark to undo.");
+      await (next.url ? save(next) : undoLast(next));
     } catch (error) {
       failures.push(error.message);
       rowOf(next)?.removeAttribute("aria-busy");
@@ -105,9 +122,8 @@ function press(action) {
   const row = current();
   const form = row ? inView(row) && row.querySelector("form") : main.querySelector(".marking");
   if (action === "undo") {
-    const own = form?.querySelector?.("[value=undo]") && markOf(form, action);
-    if (row) enqueue({ fallback: own });
-    else if (form) enqueue(own || markOf(form, action));
+    const own = form && markOf(form, action);
+    enqueue({ fallback: own?.batch && own, only: !row && own?.row });
   } else if (form) {
     enqueue(markOf(form, action));
     step(1);
@@ -160,7 +176,10 @@ document.addEventListener("submit", (event) => {
   const { target: form, submitter } = event;
   if (!form.matches(".marking")) return holdUntilSaved(event, () => form.requestSubmit(submitter));
   event.preventDefault();
-  enqueue(markOf(form, submitter.value));
+  const [mark, before] = [markOf(form, submitter.value), lastTap];
+  lastTap = { what: mark.row + mark.action, time: event.timeStamp };
+  const isWaiting = queue.at(-1)?.row === mark.row && queue.at(-1).action === mark.action;
+  if (!isWaiting && !(before.what === lastTap.what && lastTap.time - before.time < DOUBLE_TAP_MS)) enqueue(mark);
 });
 
 // Back, reload and closing the tab cannot wait. The rest of the queue is sent at once, in no sure order,
@@ -169,11 +188,12 @@ function sendTheRest() {
   for (const mark of queue.splice(1)) if (mark.url) save(mark).catch((error) => say(error.message, 30));
 }
 addEventListener("beforeunload", (event) => {
-  const urls = queue.map(({ url }) => url);
-  if (queue.length > 1 && (urls.includes(undefined) || new Set(urls).size < urls.length)) event.preventDefault();
+  const ids = queue.map(({ row }) => row);
+  if (queue.length > 1 && (ids.includes(undefined) || new Set(ids).size < ids.length)) event.preventDefault();
   else sendTheRest();
 });
 addEventListener("pagehide", sendTheRest); // phones may skip `beforeunload`
 
 history.scrollRestoration = rows().length ? "manual" : "auto"; // on a list, the selection decides
-restoreSelection();
+if (location.hash || ["back_forward", "reload"].includes(performance.getEntriesByType("navigation")[0]?.type)) reselect();
+else select(rows()[0], false);

@@ -1,17 +1,32 @@
-// What every page has: notices, requests, dropped files and the Ledger's confirmation.
+// What every page has: notices, requests, forms, dropped files and the Ledger's confirmation.
 // Every form also works without a script.
 "use strict";
 
 const main = document.querySelector("main");
 const REFIT_POLL_MS = 1500;
+const FADE_MS = 600; // as in frame.css
+const toast = document.getElementById("toast");
 let toastTimer;
 
+// Kept for this tab, and apart for each ledger.
+const memory = {
+  get: (key, otherwise) => JSON.parse(sessionStorage.getItem(document.body.dataset.ledger + key)) ?? otherwise,
+  set: (key, value) => sessionStorage.setItem(document.body.dataset.ledger + key, JSON.stringify(value)),
+};
+
 function say(text, seconds = 8) {
-  const toast = document.getElementById("toast");
   toast.textContent = text;
+  toast.classList.remove("fading");
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => (toast.textContent = ""), seconds * 1000);
+  toastTimer = setTimeout(dismiss, seconds * 1000);
 }
+
+function dismiss() {
+  toast.classList.add("fading");
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => (toast.textContent = ""), FADE_MS);
+}
+toast.addEventListener("click", dismiss);
 
 // Fetch a page, or throw the cause that it gives. The server has escaped whatever came from mail.
 async function request(url, options) {
@@ -46,7 +61,48 @@ document.addEventListener("change", (event) => {
   if (event.target.matches("select[name=day]")) event.target.form.requestSubmit();
 });
 
-// A confirmation closes on Escape, and as soon as the focus goes to anything that it might cover.
+// A page that the browser kept for Back may be out of date, and so may the choices that it puts back in a form.
+addEventListener("pageshow", ({ persisted }) => {
+  if (persisted && !location.pathname.startsWith("/why")) location.reload();
+  else main.querySelector("[role=search]")?.reset();
+});
+
+// Reloading a page that reports an error must not send the form again.
+if (document.getElementById("cause")) history.replaceState(null, "", location.href);
+
+// The second half of a double tap does nothing: by then another button may be under the finger.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("button")) event.preventDefault();
+}, true);
+
+// After a form the person is where they were: at the item that they acted on, or else at the next that is left.
+document.addEventListener("submit", ({ target: form, submitter }) => {
+  if (form.method !== "post" || form.matches(".marking")) return;
+  const item = form.querySelector("input[id]") ?? (submitter ?? form).closest("[id]");
+  const siblings = [...(item?.parentElement.children ?? [])];
+  const at = siblings.indexOf(item);
+  const ids = [...siblings.slice(at), ...siblings.slice(0, at).reverse()].map(({ id }) => id).filter(Boolean);
+  memory.set("place", { ids, top: item?.getBoundingClientRect().top });
+});
+
+function returnToPlace() {
+  const [notice, place] = [document.getElementById("notice"), memory.get("place")];
+  memory.set("place", null);
+  if (!notice) return;
+  const found = place?.ids.map((id) => document.getElementById(id)).find(Boolean);
+  const item = found && found !== main ? found : notice;
+  if (!item.matches("input")) item.tabIndex = -1;
+  item.focus({ preventScroll: true });
+  if (item !== notice) scrollBy(0, item.getBoundingClientRect().top - Math.max(place.top, notice.offsetHeight + 24));
+}
+returnToPlace();
+
+// A confirmation is brought into view as it opens.
+main.addEventListener("toggle", ({ target }) => {
+  if (target.matches(".confirm[open]")) target.querySelector("form").scrollIntoView({ block: "nearest" });
+}, true);
+
+// It closes on Escape, and as soon as the focus goes to anything that it might cover.
 const confirmations = () => document.querySelectorAll("details.confirm[open]");
 document.addEventListener("keydown", (event) => {
   if (event.key !== "Escape") return;
