@@ -41,7 +41,7 @@ GROUP_LESSONS, GROUP_TOKENS = 1000, 300_000  # written in one transaction, which
 _LARGE_SHARE = 20  # a batch that adds a twentieth to the model is quicker to refit than to rehearse
 _LEAST_UNDO = 10_000  # changes that can be undone, however small `max_lessons` is
 _EXPIRE_AT_ONCE = 8  # old batches that a new one may erase, so that it clears more than it adds
-_MAX_NOTE_CHARS = 200  # of a batch's note, which is one line of the log
+_MAX_NOTE_CHARS = 2000  # of a batch's note, which names all the folders of a `train`
 # A mail server's rule for mail that is copied to Junk can teach through these. It fires on the watcher's
 # own moves as well as on a person's.
 _RULE_ORIGINS: tuple[Origin, ...] = ("spamd", "pipe", "bogofilter")
