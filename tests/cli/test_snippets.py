@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from support.mail import clear_ham, clear_spam, records, run
 from support.programs import free_port, need
 from support.service import PATIENCE, SNIPPETS, open_folder, serving, snippet, stamps
@@ -39,6 +40,20 @@ def test_the_launchd_agent_runs_the_watcher_on_this_home(tmp_path):
     result = subprocess.run(agent["ProgramArguments"], capture_output=True, text=True, check=False)
     assert f"No account is set up in {home}." in result.stderr
     assert (agent["RunAtLoad"], agent["StandardErrorPath"]) == (True, f"{home}/watch.log")
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["hamwise-spamc", "rspamd.lua", "spamassassin.pm", "postfix.cf", "exim-main.conf", "opensmtpd.conf"],
+)
+def test_a_snippet_can_name_another_host(tmp_path, name):
+    text = run(tmp_path, "snippets", name, "--host", "filter.example").stdout.decode()
+    assert "filter.example" in text
+    assert not re.search(r"127\.0\.0\.1|/run/hamwise", text)
+
+
+def test_a_host_that_would_break_a_script_is_refused(tmp_path):
+    assert run(tmp_path, "snippets", "hamwise-spamc", "--host", "a; b").returncode == 2
 
 
 def test_only_a_snippet_can_be_printed(tmp_path):

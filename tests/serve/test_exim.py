@@ -116,8 +116,12 @@ def test_exims_verdict_gives_way_in_the_history_to_the_one_at_delivery(home):
         assert sorted(entry.user for entry in remembered(spam_filter)) == ["ann", "bob"]
 
 
-def test_authenticated_mail_is_left_alone(send):
-    assert stamps(send(clear_spam(), "ann@example.org", login=True)) == []
+def test_a_users_own_mail_gets_a_seal_and_no_stamp_and_the_seal_is_useless_from_outside(send, module_home):
+    sealed = send(b"X-Hamwise: spam\n" + clear_spam(), "ann@example.org", login=True)
+    replayed = send(sealed, "ann@example.org")
+    assert (stamps(sealed), stamps(replayed)) == ([], [b"spam"])
+    with hamwise.open(module_home) as spam_filter:
+        assert [spam_filter.classify(raw).reason for raw in (sealed, replayed)] == ["colleague", "model"]
 
 
 def test_mail_is_accepted_while_the_service_is_down():

@@ -17,6 +17,7 @@ import hamwise
 from hamwise.filter import read
 from hamwise.mailboxes.vocabulary import TRASH
 from hamwise.review import overview
+from hamwise.verdict.sender_lists import lists
 
 
 class Site(NamedTuple):
@@ -182,6 +183,34 @@ def test_a_delivery_is_counted_once_for_each_recipient_however_many_front_ends_s
     assert (len(rows) - len(rows_before), total - total_before) == (4, 4)
     users = [sorted(entry.user for entry in rows if entry.id == read(raw).id) for raw in (one, two)]
     assert users == [["lee@example.org"], ["lee@example.org", "max@example.org"]]
+
+
+def test_a_colleagues_note_is_never_junked_and_a_copy_from_outside_is(site):
+    both = ("ned@example.org", "nia@example.org")
+    note = numbered(clear_spam(), 800) + b"x" * 1500 + b"\n"  # Postfix breaks a line so long on its way
+    bare = re.sub(rb"(?m)^(Message-ID|Date): .*\n", b"", note)  # Postfix adds these
+    for raw in (note, b"X-Hamwise: spam\n" + bare):
+        site.postfix.send(raw, *both, LOGIN="ann")
+    for user in both:
+        site.dovecot.awaited(user, 2)
+        assert [*map(stamps, site.dovecot.messages(user))] == [[b"ham"], [b"ham"]]
+    delivered = site.dovecot.messages("ned@example.org")
+    assert b"X-Hamwise-Sent" not in b"".join(delivered)
+    for raw in (note, *delivered):
+        site.postfix.send(raw, "ola@example.org")
+    site.dovecot.awaited("ola@example.org", 3)
+    assert len(site.dovecot.messages("ola@example.org", "Junk")) == 3
+
+
+def test_a_users_block_list_wins_over_a_colleagues_login(site):
+    with hamwise.open(site.home, "pam@example.org") as spam_filter:
+        lists.add(spam_filter, "block", ["pest@example.org"])
+    note = message("Lunch?", sender="pest@example.org")
+    site.postfix.send(note, "pam@example.org", "pia@example.org", LOGIN="pest")
+    site.postfix.send(numbered(note, 2), "pam@example.org", LOGIN="pest")
+    site.dovecot.awaited("pam@example.org", 2)
+    site.dovecot.awaited("pia@example.org")
+    assert [len(site.dovecot.messages(f"{name}@example.org", "Junk")) for name in ("pam", "pia")] == [2, 0]
 
 
 def test_dovecot_lda_files_spam_as_lmtp_does(site):

@@ -3,18 +3,19 @@
 import re
 import smtplib
 from contextlib import contextmanager
+from itertools import starmap
 
 import pytest
 from support import postfix
 from support.mail import clear_ham, clear_spam, message
 from support.postfix import crlf
 from support.programs import eventually, free_port
-from support.service import serving, stamps
+from support.service import PATIENCE, rest_of, serving, stamps
 from support.stores import configure
 
 import hamwise
 from hamwise.filter import read
-from hamwise.serve import milter_wire
+from hamwise.serve import addresses, milter_wire
 from hamwise.verdict.sender_lists import lists
 
 
@@ -76,10 +77,49 @@ def test_messages_on_one_connection_are_kept_apart_whatever_the_senders_alphabet
     assert sorted(found) == [(False, [b"ham"], False), (True, [b"spam"], True), (True, [b"spam"], True)]
 
 
-def test_authenticated_mail_is_left_alone(smtp):
-    smtp.send(clear_spam(), "ann@example.org", LOGIN="j+C3+B6rg")
-    [delivered] = smtp.delivered()
-    assert stamps(delivered) == []
+def test_a_users_own_mail_gets_a_seal_and_no_stamp_and_the_seal_is_useless_from_outside(smtp, module_home):
+    smtp.send(b"X-Hamwise: spam\n" + clear_spam(), "ann@example.org", LOGIN="j+C3+B6rg")
+    [sealed] = smtp.delivered()
+    assert stamps(sealed) == []
+    assert sealed.endswith(clear_spam())
+    [seal] = re.findall(rb"X-Hamwise-Sent: .*\n", sealed)
+    smtp.send(seal * 150 + sealed, "ann@example.org")  # more than the milter can delete
+    [replayed] = smtp.delivered()
+    assert stamps(replayed) == [b"spam"]
+    with hamwise.open(module_home) as spam_filter:
+        assert [spam_filter.classify(raw).reason for raw in (sealed, replayed)] == ["colleague", "model"]
+
+
+def test_with_the_whole_snippet_mail_leaves_the_site_without_its_seal(home):
+    theirs = "myhostname = mx.example.net\nvirtual_mailbox_domains = example.net\n"
+    with postfix.running("", more=theirs + "header_checks =\nsmtpd_milters =\n") as outside:
+        relay = f"relay_domains = example.net\nrelay_transport = smtp:[127.0.0.1]:{outside.port}\n"
+        with behind_postfix(home, relay) as smtp:
+            smtp.send(clear_spam(), "kim@example.net", LOGIN="ann")
+            [delivered] = outside.delivered()
+    assert b"X-Hamwise" not in delivered
+    assert delivered.endswith(clear_spam())
+
+
+@pytest.mark.parametrize(
+    ("login", "field"), [(b"auth_authen\0ann\0", b"X-Hamwise-Sent"), (b"", b"X-Hamwise")]
+)
+def test_maddy_names_the_login_without_braces_and_lets_no_field_be_deleted(home, login, field):
+    events = [
+        (b"D", b"Mi\0queue7\0" + login),
+        (b"M", b"<ann@example.org>\0"),
+        (b"R", b"<bob@example.org>\0"),
+        (b"L", b"X-Hamwise\0ham\0"),
+        (b"L", b"Subject\0Hello\0"),
+        (b"E", b"Lunch?\r\n"),
+        (b"Q", b""),
+    ]
+    port = free_port()
+    with serving(home, "--milter", port) as service, addresses.connect(str(port), PATIENCE) as client:
+        client.sendall(milter_wire.options(6, 0x21, 0) + b"".join(starmap(milter_wire.packet, events)))
+        replies = rest_of(client)
+        assert "queue_id=queue7" in service.log()
+    assert re.findall(rb"(?s)(.)\0\0\0.(X-[\w-]+)\0", replies) == [(b"i", field)]
 
 
 def test_one_recipient_gets_their_own_model_and_several_get_the_sites(smtp, module_home):
@@ -129,7 +169,7 @@ def test_the_milter_reads_the_same_tokens_as_are_in_the_delivered_copy(
         stamped = re.search(rb"X-Hamwise: \w+; probability=(\S+)", second)[1].decode()
         assert stamped == f"{spam_filter.classify(second).probability:.4f}"
         assert stamped != f"{spam_filter.classify(other).probability:.4f}"
-    supplied = milter_wire.received_line(milter_wire.client(as_sent)._replace(helo=helo.encode()))
+    supplied = milter_wire.client(as_sent)._replace(helo=helo.encode()).received_line()
     assert read(supplied + crlf(raw))[:2] == read(first)[:2]
     assert read(raw).groups != read(first).groups
 

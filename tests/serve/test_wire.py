@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from support.service import request
 
 from hamwise.serve import milter_wire, spamd_wire
-from hamwise.serve.spamd_wire import Refusal, Request, parse_request
+from hamwise.serve.connections import Refusal
+from hamwise.serve.spamd_wire import Request, parse_request
 from hamwise.values import Verdict
 
 
@@ -93,8 +94,8 @@ def test_a_packet_of_an_impossible_length_is_refused_at_once(length):
 
 
 def test_nothing_is_asked_of_a_mail_server_that_it_did_not_offer():
-    answer, answered = milter_wire.negotiate(struct.pack(">III", 2, 0x3F, 0x7F), quarantine=False)
+    answer, agreed = milter_wire.negotiate(struct.pack(">III", 2, 0x3F, 0x7F), quarantine=False)
     assert answer == milter_wire.options(2, 0x11, 0x40)
-    assert {b"C", b"H", b"M", b"R", b"L", b"B"} <= answered
+    assert {b"C", b"H", b"M", b"R", b"L", b"B"} <= agreed.answered
     with pytest.raises(milter_wire.MilterError):
         milter_wire.negotiate(struct.pack(">III", 6, 0x1F, 0), quarantine=True)

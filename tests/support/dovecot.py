@@ -176,7 +176,7 @@ class Dovecot(Installation):
             client.noop()
 
 
-def install_snippets(folder, spamd, port, version="2.3", deliver="deliver.sieve"):
+def install_snippets(folder, spamd, port, version="2.3", deliver="deliver.sieve", program=None):
     """As docs/server.md says. Returns the text to add to Dovecot's settings."""
     places = {"/etc/dovecot/hamwise": folder, "/run/hamwise/spamd.sock": spamd}
     if version == "2.3":
@@ -186,22 +186,25 @@ def install_snippets(folder, spamd, port, version="2.3", deliver="deliver.sieve"
     for name in (*_SCRIPTS, "hamwise-spamc"):
         text = snippet(deliver if name == "deliver.sieve" else name, places)
         (folder / name).write_text(text, encoding="utf-8")
+    if program:
+        (folder / "hamwise-spamc").write_text(program)
     (folder / "hamwise-spamc").chmod(0o755)
     name = "dovecot.conf" if version == "2.3" else "dovecot-2.4.conf"
     return snippet(name, {**places, "groups = hamwise": f"groups = {GROUP}"})
 
 
 @contextmanager
-def running(spamd=None, port=None, version="2.3", deliver="deliver.sieve", more=""):
+def running(spamd=None, port=None, version="2.3", deliver="deliver.sieve", more="", program=None):
     """`spamd` is the socket for lessons, open to `GROUP`. `port` is where deliveries get their verdict.
 
     `deliver` is the snippet that runs at delivery, and `more` is added to the settings.
+    `program` is the text of a script to install in place of hamwise-spamc.
     """
     need_root("Dovecot")
     with open_folder() as folder:
         dovecot, scripts = Dovecot(folder, version), folder / "hamwise"
         own = (_SETTINGS_OF[version] + _SETTINGS).format(folder=folder, port=dovecot.port, password=PASSWORD)
-        shipped = install_snippets(scripts, spamd, port, version, deliver) if spamd else ""
+        shipped = install_snippets(scripts, spamd, port, version, deliver, program) if spamd else ""
         dovecot.settings.write_text(own + shipped + more.replace("/etc/dovecot/hamwise", str(scripts)))
         if spamd:
             subprocess.run(dovecot.command("sievec", "-c", dovecot.settings, scripts), check=True)

@@ -47,6 +47,11 @@ worker "rspamd_proxy" {
 """
 
 
+def _at(port):
+    """The plug-ins are given a host's name, as between containers."""
+    return {"7830": port, "127.0.0.1": "localhost"}
+
+
 @contextmanager
 def _listening(command, *ports):
     """Run a server, and wait until its ports take connections."""
@@ -92,7 +97,7 @@ def spamassassin(hamwise_port=None):
         (folder / "local.cf").write_text(_SPAMASSASSIN + ("" if hamwise_port else "use_bayes 0\n"))
         if hamwise_port:
             (folder / "hamwise.cf").write_text(snippet("spamassassin.cf", {}))
-            (folder / "hamwise.pm").write_text(snippet("spamassassin.pm", {"7830": hamwise_port}))
+            (folder / "hamwise.pm").write_text(snippet("spamassassin.pm", _at(hamwise_port)))
         flags = ["--local", "--nouser-config", "--username=nobody", "--max-children=1", "--syslog=stderr"]
         command = [program, *flags, f"--siteconfigpath={folder}", f"--listen=127.0.0.1:{server.port}"]
         with _listening(command, server.port):
@@ -138,7 +143,7 @@ def rspamd(hamwise_port=None):
         (folder / "suffixes").write_text("com\nnet\norg\nexample\n")
         (folder / "rspamd.conf").write_text(_RSPAMD % ports)
         if hamwise_port:
-            (folder / "rspamd.local.lua").write_text(snippet("rspamd.lua", {"7830": hamwise_port}))
+            (folder / "rspamd.local.lua").write_text(snippet("rspamd.lua", _at(hamwise_port)))
             (folder / "local.d").mkdir()
             (folder / "local.d/statistics_group.conf").write_text(snippet("rspamd-statistics.conf", {}))
         with _listening(server.command(), server.http_port, server.milter_port):

@@ -52,6 +52,7 @@ error unix - - n - - error
 retry unix - - n - - error
 discard unix - - n - - discard
 lmtp unix - - n - - lmtp
+smtp unix - - n - - smtp
 virtual unix - n n - - virtual
 scache unix - - n - 1 scache
 postlog unix-dgram n - n - 1 postlogd

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from hamwise.errors import HamwiseError, InputError, cause_of
 from hamwise.filter.core import Filter
 from hamwise.filter.reading import Message, read
-from hamwise.mail.stamp import Stamp, stamps_for
+from hamwise.mail.stamp import SENT_SEAL, Stamp, stamps_for
 from hamwise.settings import Settings
 from hamwise.values import Reading, Verdict
 from hamwise.verdict.history import remember
@@ -43,6 +43,8 @@ def deliver(
         with suppress(InputError):
             spam_filter = spam_filter.for_user(user) if user else spam_filter
         reading = read(message)
+        if source in ("milter", "smtp"):  # it is just coming in from outside, so a seal on it is a copy
+            reading = reading._replace(sent_seal=None)
         why = spam_filter.explain(reading, engine=engine, top=0)
         if source:
             remember(spam_filter, reading, why, source)
@@ -61,4 +63,4 @@ def failure(error: BaseException, settings: Settings | None = None) -> Delivery:
 def _stamps(verdict: Verdict, settings: Settings) -> list[Stamp]:
     """Choose the fields to write. With `keep_spam_flag`, only spam has its X-Spam-Flag touched."""
     keep = settings.keep_spam_flag and verdict.label != "spam"
-    return stamps_for(verdict, spam_flag=settings.spam_flag and not keep)
+    return [*stamps_for(verdict, spam_flag=settings.spam_flag and not keep), (SENT_SEAL, None)]

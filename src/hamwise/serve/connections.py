@@ -1,4 +1,4 @@
-"""Accept the clients of spamd or the milter, with limits on their number and on how long they may stall."""
+"""Accept the clients of one protocol, with limits on their number and on how long they may stall."""
 
 import asyncio
 import logging
@@ -16,11 +16,19 @@ Result = TypeVar("Result")
 
 CHUNK_BYTES = 64 * KIB  # read from a client at a time
 # When the worker is full or stopping, a client that has kept it waiting for this many seconds is dropped.
-# A judgement: a working client on the same network never pauses for so long.
+# A working client on the same network never pauses for so long.
 _STALL_SECONDS = 2.0
 _POLL_SECONDS = 0.05  # seconds between checks for a free place, or for the last client to finish
 
 log = logging.getLogger("hamwise")
+
+
+class Refusal(Exception):
+    """A request cannot be served. The client is sent the protocol's code and the text."""
+
+    def __init__(self, code: int, text: str) -> None:
+        super().__init__(text)
+        self.code = code
 
 
 class Connection:
@@ -52,6 +60,17 @@ class Connection:
             sent = 0
         if sent < len(data):
             await self._wait(asyncio.get_running_loop().sock_sendall(self.socket, memoryview(data)[sent:]))
+
+    async def refuse(self, reply: bytes) -> None:
+        """Send an error, and read on for a moment: closing on unread bytes would hide it from the client."""
+        with suppress(OSError):
+            self.has_mail = False
+            self.start_over(_STALL_SECONDS)
+            await self.send(reply)
+            self.socket.shutdown(socket.SHUT_WR)
+            async with asyncio.timeout(_STALL_SECONDS):
+                while await self.receive():
+                    pass
 
     def start_over(self, time_limit: float) -> None:
         """Forget the time waited so far, and set a new limit."""

@@ -13,7 +13,7 @@ from hamwise.values import LABELS, Label, Outcome
 if TYPE_CHECKING:
     from prometheus_client import Metric
 
-FrontEnd = Literal["spamd", "milter", "http"]
+FrontEnd = Literal["spamd", "milter", "rspamd", "http"]
 
 FRONT_ENDS: tuple[FrontEnd, ...] = get_args(FrontEnd)
 # Seconds. A verdict takes a millisecond or two; the upper buckets show a store that is slow.

@@ -7,20 +7,20 @@ import asyncio
 import logging
 from collections import Counter
 
-from hamwise.mail.stamp import SPAM_FLAG, STAMP
+from hamwise.mail.stamp import SENT_SEAL, SPAM_FLAG, STAMP
 from hamwise.serve import milter_wire as wire
 from hamwise.serve.connections import Connection
 from hamwise.serve.dispatcher import Dispatcher
-from hamwise.serve.outgoing import Outgoing
+from hamwise.serve.envelope import Client, Envelope
 from hamwise.serve.spool import Spool
 from hamwise.settings.service import Milter
 from hamwise.values import Verdict
 
 # Seconds that the mail server may stay silent within a session. It is silent while a sender uploads, and a
-# message passes unjudged once the milter hangs up, so this is far longer than any upload (a judgement).
+# message passes unjudged once the milter hangs up, so this is far longer than any upload.
 SESSION_TIMEOUT = 7200.0
 
-_OUR_FIELDS = (STAMP.lower().encode(), SPAM_FLAG.lower().encode())
+_OUR_FIELDS = tuple(name.lower().encode() for name in (STAMP, SPAM_FLAG, SENT_SEAL))
 
 log = logging.getLogger("hamwise")
 
@@ -28,17 +28,13 @@ log = logging.getLogger("hamwise")
 class _Mail:
     """Collects one message from its packets, in the form in which it will be delivered."""
 
-    def __init__(self, client: wire.Client, room: int) -> None:
+    def __init__(self, envelope: Envelope, client: Client, room: int) -> None:
+        self.envelope = envelope
         self.spool = Spool(room)
-        self.recipients: set[str] = set()
         self.forged: Counter[bytes] = Counter()  # how many incoming fields have the names of our stamps
         self._in_header = True
         if client.address:
-            self.spool.write(wire.received_line(client))
-
-    def add_recipient(self, address: str) -> None:
-        if len(self.recipients) < 2:  # all that matters is whether there is a second
-            self.recipients.add(address.lower())
+            self.spool.write(client.received_line())
 
     def add_field(self, name: bytes, line: bytes) -> None:
         if name in _OUR_FIELDS:
@@ -50,31 +46,27 @@ class _Mail:
         self.spool.write(b"\r\n" + data if self._in_header else data)
         self._in_header = False
 
-    @property
-    def user(self) -> str:
-        """The only recipient, whose model judges the message. With several it is the site's model."""
-        return next(iter(self.recipients)) if len(self.recipients) == 1 else ""
-
 
 class _Session:
     """The state of one connection from the mail server."""
 
     def __init__(self, dispatcher: Dispatcher) -> None:
-        self.mail: _Mail | Outgoing | None = None
+        self.mail: _Mail | None = None
         self._dispatcher = dispatcher
-        self._answered: frozenset[bytes] | None = None  # the events that need a reply, once agreed
-        self._client = wire.Client()
+        self._agreed: wire.Agreement | None = None
+        self._client = Client()
         self._macros: dict[bytes, bytes] = {}  # they are sent just before the event that they describe
 
     async def reply(self, command: bytes, data: bytes) -> bytes:
         """Handle one packet, and return the reply to send, which may be empty."""
+        settings = self._dispatcher.settings
         if command == b"O":
-            quarantine = bool(self._dispatcher.settings.milter.quarantine_cutoff)
-            options, self._answered = wire.negotiate(data, quarantine=quarantine)
+            options, self._agreed = wire.negotiate(data, quarantine=bool(settings.milter.quarantine_cutoff))
             return options
-        if self._answered is None:
+        if self._agreed is None:
             raise wire.MilterError("it did not begin with an offer")
         macros, self._macros = self._macros, {}
+        queue_id = macros.get(b"i", b"").decode(errors="replace")  # maddy sends it first, and Postfix last
         match command, self.mail:
             case b"D", _:  # macros
                 self._macros = wire.macros(data)
@@ -84,50 +76,32 @@ class _Session:
                 self._client = self._client._replace(helo=wire.first_string(data))
             case b"M", _:  # MAIL FROM
                 self.end_mail()
-                self.mail = self._new_mail(macros.get(b"{auth_authen}", b""), wire.recipient(data))
-                if not self.mail:
-                    return wire.ACCEPT
-            case b"R", (_Mail() | Outgoing()) as mail:  # RCPT TO
-                mail.add_recipient(wire.recipient(data))
-            case b"L", (_Mail() | Outgoing()) as mail:  # a header field
+                login = macros.get(b"auth_authen", b"").decode(errors="replace")
+                envelope = Envelope(login, wire.mail_address(data), queue_id)
+                self.mail = _Mail(envelope, self._client, settings.service.max_message_bytes)
+            case b"R", _Mail() as mail:  # RCPT TO
+                mail.envelope.add_recipient(wire.mail_address(data))
+            case b"L", _Mail() as mail:  # a header field
                 mail.add_field(*wire.field(data))
             case b"B", _Mail() as mail:  # a piece of the body
                 mail.add_body(data)
             case b"E", _Mail() as mail:  # the end of the message
                 mail.add_body(data)
-                return await self._finish(mail, macros.get(b"i", b"").decode(errors="replace"))
-            case b"E", Outgoing() as mail:
-                await self._dispatcher.outgoing.record(mail)
+                mail.envelope.queue_id = queue_id or mail.envelope.queue_id
+                delivery = await self._dispatcher.receive("milter", mail.spool, mail.envelope)
                 self.end_mail()
-                return wire.ACCEPT
+                edits = wire.restamp(delivery.stamps, mail.forged if self._agreed.may_delete else {})
+                return edits + action(delivery.verdict, settings.milter)
             case b"E", None:
                 return wire.ACCEPT
             case b"A" | b"K", _:  # the message or the session is given up
                 self.end_mail()
-        return wire.CONTINUE if command in self._answered else b""
+        return wire.CONTINUE if command in self._agreed.answered else b""
 
     def end_mail(self) -> None:
-        if isinstance(self.mail, _Mail):
+        if self.mail:
             self.mail.spool.close()
         self.mail = None
-
-    def _new_mail(self, login: bytes, sender: str) -> _Mail | Outgoing | None:
-        """Start to collect a message. Return None for a user's own mail that there is no need to record."""
-        settings = self._dispatcher.settings
-        if not login:
-            return _Mail(self._client, settings.service.max_message_bytes)
-        if sender and settings.correspondents.enabled:  # automatic replies have no sender
-            return Outgoing(login.decode(errors="replace"), sender)
-        return None
-
-    async def _finish(self, mail: _Mail, queue_id: str) -> bytes:
-        delivery = await self._dispatcher.judge(
-            "milter", mail.spool, mail.user, source="milter", queue_id=queue_id
-        )
-        self.end_mail()
-        return wire.restamp(delivery.stamps, mail.forged) + action(
-            delivery.verdict, self._dispatcher.settings.milter
-        )
 
 
 def action(verdict: Verdict, settings: Milter) -> bytes:

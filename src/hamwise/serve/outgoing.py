@@ -1,4 +1,4 @@
-"""Record the mail that users send through the milter after logging in. It is never judged or changed."""
+"""Record whom users write to after logging in, so that the answers are known."""
 
 import asyncio
 import logging
@@ -8,32 +8,17 @@ from contextlib import suppress
 from hamwise.errors import InputError, cause_of
 from hamwise.filter import Filter
 from hamwise.limits import MAX_HEADER_BYTES
-from hamwise.mail.outgoing import MAX_RECIPIENTS, read_letter
+from hamwise.mail.outgoing import read_letter
+from hamwise.serve.envelope import Envelope
+from hamwise.serve.spool import Spool
 from hamwise.values import SITE
 from hamwise.verdict.correspondents.recording import answered_message, record_letters
 
-# The mail waits this many seconds for its record, so that an instant answer finds it. A judgement.
+# The mail waits this many seconds for its record, so that an instant answer finds it.
 _RECORD_TIMEOUT = 1.0
-_MAX_WAITING = 200  # messages, while the store is locked or out of reach; a judgement
+_MAX_WAITING = 200  # messages, while the store is locked or out of reach; each holds its header in memory
 
 log = logging.getLogger("hamwise")
-
-
-class Outgoing:
-    """The envelope and the header of one message from a user who has logged in."""
-
-    def __init__(self, login: str, sender: str) -> None:
-        self.login, self.sender = login, sender
-        self.recipients: list[str] = []
-        self.header = bytearray()
-
-    def add_recipient(self, address: str) -> None:
-        if len(self.recipients) < MAX_RECIPIENTS:
-            self.recipients.append(address)
-
-    def add_field(self, name: bytes, line: bytes) -> None:
-        if len(self.header) + len(line) < MAX_HEADER_BYTES:
-            self.header += line
 
 
 class Recorder:
@@ -44,23 +29,25 @@ class Recorder:
         self._thread = ThreadPoolExecutor(1, "outgoing")
         self._waiting: set[Future[None]] = set()
 
-    async def record(self, mail: Outgoing) -> None:
+    async def record(self, mail: Envelope, message: Spool) -> None:
         """Record a message, or log why that failed. This never raises."""
+        if not (mail.sender and self._filter.settings.correspondents.enabled):
+            return  # automatic replies have no sender
         if len(self._waiting) >= _MAX_WAITING:
             log.warning("A sent message was not recorded, because the store is behind.")
             return
-        future = self._thread.submit(self._record, mail)
+        future = self._thread.submit(self._record, mail, message.read(0, MAX_HEADER_BYTES))
         self._waiting.add(future)
         future.add_done_callback(self._waiting.discard)
         await asyncio.wait([asyncio.wrap_future(future)], timeout=_RECORD_TIMEOUT)
 
-    def _record(self, mail: Outgoing) -> None:
+    def _record(self, mail: Envelope, start: bytes) -> None:
         try:
             sent_as = SITE
             with suppress(InputError):
                 sent_as = self._filter.for_user(mail.sender).user
             writer = self._filter.for_user(mail.login)
-            letter = read_letter(bytes(mail.header), mail.recipients)
+            letter = read_letter(start, mail.recipients)
             if not (letter and record_letters(writer, [letter], sent_as=sent_as)):
                 return
             if writer.settings.users.share_reports and (answered := answered_message(writer, letter)):

@@ -8,6 +8,7 @@ _TIMEOUT = 10.0  # seconds
 _EXCHANGES = {  # what to send, what the answer must contain, and at which offset
     "spamd": (b"PING SPAMC/1.5\r\n\r\n", b"SPAMD/1.5 0 PONG", 0),
     "milter": (milter_wire.options(milter_wire.VERSION, 0x1FF, 0), b"O", milter_wire.LENGTH_BYTES),
+    "rspamd": (b"GET /ping HTTP/1.0\r\n\r\n", b"HTTP/1.1 200", 0),
     "http": (b"HEAD / HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n", b"HTTP/1.", 0),
 }
 

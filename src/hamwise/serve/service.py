@@ -13,6 +13,7 @@ from hamwise.filter import Filter, read
 from hamwise.serve.addresses import listening, split
 from hamwise.serve.counters import FRONT_ENDS, FrontEnd
 from hamwise.serve.foreground import serve_until_stopped
+from hamwise.serve.rspamd import read_password
 from hamwise.serve.supervisor import Supervisor
 from hamwise.serve.web import check_http
 from hamwise.serve.worker import work
@@ -35,6 +36,7 @@ def run(
     spamd: str = "",
     milter: str = "",
     http: str = "",
+    rspamd: str = "",
     workers: int = 0,
 ) -> None:
     """Serve until SIGTERM. Call it from the main thread, with no store open: it forks.
@@ -43,13 +45,15 @@ def run(
     """
     folder = find_home(home)
     settings = load_settings(folder)
-    addresses = _addresses((spamd, milter, http), settings)
+    addresses = _addresses((spamd, milter, rspamd, http), settings)
     if WINDOWS and addresses.keys() != {"http"}:
         raise SettingsError(
-            "spamd and the milter need a Unix system, such as Linux. On Windows, use `serve --http ADDR`."
+            "spamd, the milter and rspamd's protocol need a Unix system, such as Linux. "
+            "On Windows, use `serve --http ADDR`."
         )
     if "http" in addresses:
         check_http()
+    password = read_password(folder, settings.rspamd) if "rspamd" in addresses else b""
     Filter(folder, settings=settings).close()  # fails now if an extra is missing; opens no store
     count = 1 if WINDOWS else workers or settings.service.workers or min(usable_cores(), MAX_WORKERS)
     group = settings.service.socket_group
@@ -78,13 +82,15 @@ def run(
             return
         metrics = resources.enter_context(_metrics_folder()) if "http" in sockets else ""
         _prepare_to_fork()
-        Supervisor(partial(work, folder, settings, sockets, metrics)).run(count, ready, stop_listening)
+        Supervisor(partial(work, folder, settings, password, sockets, metrics)).run(
+            count, ready, stop_listening
+        )
 
 
-def _addresses(given: tuple[str, str, str], settings: Settings) -> dict[FrontEnd, str]:
+def _addresses(given: tuple[str, ...], settings: Settings) -> dict[FrontEnd, str]:
     """Choose the addresses: those given, or else those in the settings, or else spamd's default."""
     if not any(given):
-        given = settings.spamd.listen, settings.milter.listen, settings.http.listen
+        given = settings.spamd.listen, settings.milter.listen, settings.rspamd.listen, settings.http.listen
     chosen = {name: address for name, address in zip(FRONT_ENDS, given, strict=True) if address}
     return chosen or {"spamd": DEFAULT_SPAMD}
 

@@ -10,20 +10,18 @@ import os
 import socket
 import stat
 import zlib
-from contextlib import suppress
 
 from hamwise.errors import InputError, StoreError
 from hamwise.filter import Delivery, cause_of
 from hamwise.limits import MAX_HEADER_SEARCH_BYTES, MAX_MESSAGE_BYTES
-from hamwise.mail.stamp import stamp
+from hamwise.mail.stamp import SENT_SEAL, stamp
 from hamwise.serve import spamd_wire as wire
-from hamwise.serve.connections import CHUNK_BYTES, Connection
+from hamwise.serve.connections import CHUNK_BYTES, Connection, Refusal
 from hamwise.serve.dispatcher import Dispatcher
-from hamwise.serve.spamd_wire import Refusal, Request
+from hamwise.serve.envelope import Envelope
+from hamwise.serve.spamd_wire import Request
 from hamwise.serve.spool import SMALL_BYTES, Spool
 from hamwise.wording import printable
-
-_DRAIN_SECONDS = 2.0  # how long a refused client may take to finish sending
 
 log = logging.getLogger("hamwise")
 
@@ -34,15 +32,7 @@ async def handle_connection(dispatcher: Dispatcher, connection: Connection) -> N
         await _answer(dispatcher, connection)
     except Refusal as refusal:
         log.warning("spamd refused a request: %s", printable(str(refusal)))
-        # Closing on unread bytes would reset the connection, and the client would not learn the cause.
-        with suppress(OSError):
-            connection.has_mail = False
-            connection.start_over(_DRAIN_SECONDS)
-            await connection.send(wire.refusal_reply(refusal))
-            connection.socket.shutdown(socket.SHUT_WR)
-            async with asyncio.timeout(_DRAIN_SECONDS):
-                while await connection.receive():
-                    pass
+        await connection.refuse(wire.refusal_reply(refusal))
 
 
 async def _answer(dispatcher: Dispatcher, connection: Connection) -> None:
@@ -65,6 +55,12 @@ async def _answer(dispatcher: Dispatcher, connection: Connection) -> None:
         if request.verb == "TELL":
             await connection.send(
                 wire.tell_reply(request, await _tell(dispatcher, connection, request, message))
+            )
+            return
+        if request.user == wire.LOGGED_IN and request.is_from_mail_server:
+            sent = await dispatcher.receive("spamd", message, Envelope(login="unnamed", sender=""))
+            await connection.send(
+                wire.summary_reply(request, sent.verdict, dict(sent.stamps)[SENT_SEAL] or "none")
             )
             return
         # The history replaces an `smtp` verdict with the one that the message gets at delivery.
@@ -142,12 +138,10 @@ async def _tell(dispatcher: Dispatcher, connection: Connection, request: Request
             wire.NOPERM,
             "Lessons are taken only on a Unix socket that is closed to others, or from `spamd.learn_from`.",
         )
-    if not 0 < message.size <= dispatcher.settings.service.max_message_bytes:
-        raise Refusal(wire.DATAERR, "The message is empty, or larger than `service.max_message_bytes`.")
     if not (request.label or request.forget):
         return False
     try:
-        return await dispatcher.teach(message, request.label, request.user)
+        return await dispatcher.teach("spamd", message, request.label, request.user)
     except Exception as error:
         codes: dict[type, int] = {StoreError: wire.TEMPFAIL, InputError: wire.DATAERR}
         raise Refusal(codes.get(type(error), wire.SOFTWARE), cause_of(error)) from error

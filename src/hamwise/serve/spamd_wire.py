@@ -4,12 +4,16 @@ import re
 from typing import NamedTuple
 
 from hamwise.limits import KIB, MAX_MESSAGE_BYTES, MIB
+from hamwise.serve.connections import Refusal
 from hamwise.values import LABELS, Label, Verdict
 from hamwise.wording import printable
 
 MAX_HEAD_BYTES = 8 * KIB  # the lines before a request's message; spamc sends about 100 bytes
 THRESHOLD = 5.0  # the score from which spamd's clients expect spam
 PONG = b"SPAMD/1.5 0 PONG\r\n"
+# The protocol cannot say that the sender logged in, so Exim's snippet asks for a seal under this name.
+# It has a tab, so that no address that a stranger writes to can lead to it.
+LOGGED_IN = "logged\tin"
 
 # The codes of sysexits.h.
 DATAERR, SOFTWARE, TEMPFAIL, PROTOCOL, NOPERM = 65, 70, 75, 76, 77
@@ -21,14 +25,6 @@ _FIRST_LINE = re.compile(rb"(%s) SPAMC/(\d{1,3})\.(\d{1,3})[ \t]*\r?\n" % "|".jo
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
 # Where `spamc --headers` cuts its own copy. Any other place would lose or double some bytes.
 _END_OF_HEADER = re.compile(rb"\r\n\r\n|\n\n")
-
-
-class Refusal(Exception):
-    """A request cannot be served. The client is sent the code and the text."""
-
-    def __init__(self, code: int, text: str) -> None:
-        super().__init__(text)
-        self.code = code
 
 
 class Request(NamedTuple):

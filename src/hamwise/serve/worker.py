@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 
 from hamwise.filter import Filter
-from hamwise.serve import milter, spamd
+from hamwise.serve import milter, rspamd, spamd
 from hamwise.serve.connections import Connection, Listener
 from hamwise.serve.counters import Counters, FrontEnd
 from hamwise.serve.dispatcher import Dispatcher
@@ -27,20 +27,25 @@ _SWITCH_SECONDS = 0.0002
 log = logging.getLogger("hamwise")
 
 
-def work(home: str, settings: Settings, sockets: Sockets, metrics: str, number: int, stop: int) -> None:
+def work(
+    home: str, settings: Settings, password: bytes, sockets: Sockets, metrics: str, number: int, stop: int
+) -> None:
     """Serve until a stop signal comes, or the file descriptor `stop` becomes readable.
 
-    `metrics` is the folder for the workers' counts, or "" if no HTTP is served and so nobody could read them.
+    `password` is for lessons over rspamd's protocol. `metrics` is the folder for the workers' counts, or ""
+    if no HTTP is served and so nobody could read them.
     """
     counters = Counters(metrics, number) if metrics else None
     sys.setswitchinterval(_SWITCH_SECONDS)
     with Filter(home, settings=settings) as spam_filter, remembering_in_background(spam_filter):
         spam_filter.refit_in_background()
         # Not `asyncio.run`, which would wait at the end for threads that are still stuck in the store.
-        asyncio.new_event_loop().run_until_complete(_serve(spam_filter, sockets, counters, stop))
+        asyncio.new_event_loop().run_until_complete(_serve(spam_filter, password, sockets, counters, stop))
 
 
-async def _serve(spam_filter: Filter, sockets: Sockets, counters: Counters | None, stop: int) -> None:
+async def _serve(
+    spam_filter: Filter, password: bytes, sockets: Sockets, counters: Counters | None, stop: int
+) -> None:
     """Run every front end. After a stop they get `GRACE_SECONDS` to finish the messages under way."""
     loop, stopping = asyncio.get_running_loop(), asyncio.Event()
     grace = asyncio.timeout(None)
@@ -59,6 +64,7 @@ async def _serve(spam_filter: Filter, sockets: Sockets, counters: Counters | Non
     handlers: dict[FrontEnd, Callable[[Connection], Awaitable[None]]] = {
         "spamd": partial(spamd.handle_connection, dispatcher),
         "milter": partial(milter.handle_connection, dispatcher, stopping),
+        "rspamd": partial(rspamd.handle_connection, dispatcher, password),
     }
     front_ends = [
         Listener(name, sockets[name], handle, spam_filter.settings.service).serve(stopping)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from hamwise.store import Model
 from hamwise.values import Label, Verdict
-from hamwise.verdict import own_digest
+from hamwise.verdict import colleagues, own_digest
 from hamwise.verdict.case import Case, Cases, Match
 from hamwise.verdict.correspondents import exemption
 from hamwise.verdict.sender_lists import matching
@@ -75,6 +75,14 @@ RULES = (
         only_corrects=True,
     ),
     Rule("block", matching.blocked, "spam", "{}", "blocked sender", "The sender is on a block list"),
+    Rule(
+        "colleague",
+        colleagues.matches,
+        "ham",
+        "One of this site's users sent this message after logging in",
+        "from a colleague",
+        "One of the site's users sent it after logging in to the mail server",
+    ),
     Rule(
         "allow",
         matching.allowed,

@@ -50,6 +50,7 @@ def _listeners(settings: Settings) -> Iterator[Finding]:
     addresses: dict[FrontEnd, str] = {
         "spamd": settings.spamd.listen,
         "milter": settings.milter.listen,
+        "rspamd": settings.rspamd.listen,
         "http": settings.http.listen,
     }
     for kind, address in addresses.items():

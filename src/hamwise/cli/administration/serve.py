@@ -21,6 +21,9 @@ def define_serve(parser: argparse.ArgumentParser) -> None:
     )
     listeners.add_argument("--milter", metavar="ADDR", type=_address, action="append", help="for Postfix")
     listeners.add_argument(
+        "--rspamd", metavar="ADDR", type=_address, action="append", help="for OpenSMTPD, maddy and rspamc"
+    )
+    listeners.add_argument(
         "--http", metavar="ADDR", type=_address, action="append", help="for the review page and the API"
     )
     parser.add_argument(
@@ -34,8 +37,9 @@ def _serve(args: argparse.Namespace) -> None:
         raise UsageError("The service is for all users, and each request names its own. Leave out --user.")
     logging.basicConfig(format="%(message)s")
     logging.getLogger("hamwise").setLevel(logging.INFO)
-    spamd, milter, http = (",".join(given or ()) for given in (args.spamd, args.milter, args.http))
-    serve.run(args.home, spamd=spamd, milter=milter, http=http, workers=args.workers or 0)
+    flags = (args.spamd, args.milter, args.rspamd, args.http)
+    spamd, milter, rspamd, http = (",".join(given or ()) for given in flags)
+    serve.run(args.home, spamd=spamd, milter=milter, rspamd=rspamd, http=http, workers=args.workers or 0)
 
 
 def _address(text: str) -> str:

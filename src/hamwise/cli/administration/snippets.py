@@ -11,17 +11,31 @@ from hamwise.settings import find_home
 
 _SNIPPETS = files("hamwise") / "snippets"
 _FIRST_COMMENT = re.compile(r"^(?:#|--|rem|<!--) (.*?)(?: -->)?$", re.MULTILINE)
+_OWN_HOST = "127.0.0.1"
 _PLACEHOLDER = re.compile(r"@(PYTHON|HOME)@")
 
 
 def define_snippets(parser: argparse.ArgumentParser) -> None:
     names = sorted(snippet.name for snippet in _SNIPPETS.iterdir())
     parser.add_argument("name", metavar="NAME", nargs="?", choices=names, help="without it, they are listed")
+    parser.add_argument(
+        "--host",
+        type=_host,
+        help="the name or IPv4 address of hamwise's host, if the snippet runs on another",
+    )
     parser.set_defaults(run=lambda args: _print_snippet(args) if args.name else _list_snippets(args, names))
 
 
+def _host(text: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]{0,252}", text, re.ASCII):
+        raise argparse.ArgumentTypeError("it must be a host's name or IPv4 address, without a port")
+    return text
+
+
 def _print_snippet(args: argparse.Namespace) -> None:
-    text = _with_paths(args.name, find_home(args.home))
+    # The usual script teaches through a Unix socket, which reaches no other host.
+    name = "hamwise-spamc-remote" if args.host and args.name == "hamwise-spamc" else args.name
+    text = _with_paths(name, find_home(args.home)).replace(_OWN_HOST, args.host or _OWN_HOST)
     if args.json:
         report(args, {"name": args.name, "text": text})
     else:

@@ -121,7 +121,9 @@ class Guard:
         else:
             secret = sessions.cookie(request)
             granted = access_keys.of_session(self._site, secret) if secret else None
-            cause = "Your session has ended. Sign in again." if secret else ""
+            # A cookie ends with its session. But only an open page sends a form, or lets its script ask.
+            from_open_page = request.method == "POST" or request.headers.get("accept") == "*/*"
+            cause = "Your session has ended. Sign in again." if secret or from_open_page else ""
         if not granted:
             raise HTTPException(401, cause)
         try:
@@ -156,8 +158,10 @@ def _refusal(request: Request, error: Exception) -> Response:
     response: Response
     if _is_for_programs(request):
         response = JSONResponse({"error": cause, "code": code}, status)
+    elif status == 401:
+        response = sessions.sign_in_page(request, status, cause)
     else:
-        back = navigation.origin_page(request) if status == 401 or request.method == "POST" else "/"
-        response = render(request, "sign-in" if status == 401 else "error", status, cause=cause, back=back)
+        back = navigation.origin_page(request) if request.method == "POST" else "/"
+        response = render(request, "error", status, cause=cause, back=back)
     response.headers.update(headers)
     return response
