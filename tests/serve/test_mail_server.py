@@ -247,6 +247,11 @@ def test_a_users_own_rules_can_be_put_before_the_filing_of_spam(site):
     assert found == {"INBOX": [], "Mine": [[b"ham"], [b"spam"]], "Junk": [[b"spam"]]}
 
 
+def test_a_listed_pop3_users_spam_is_only_stamped(site):
+    site.dovecot.deliver(clear_spam(), "pop3-user@example.invalid")
+    assert [*map(stamps, site.dovecot.messages("pop3-user@example.invalid"))] == [[b"spam"]]
+
+
 def test_mail_is_delivered_whole_while_the_service_is_down():
     need_root("Postfix")
     with (
