@@ -13,21 +13,30 @@ from hamwise.values import Explanation, Label
 from hamwise.wording import counted
 
 _LEAST = math.log(1.25)  # a part that moves the odds by less than a quarter is not worth a sentence
-_LEAST_SHARE = 0.15  # nor is a part, or a part's example, that is this small beside the strongest
-_WORDS, _SHORTEST_WORD = 3, 4  # words named as examples; shorter ones, such as "the", tell a reader nothing
+_LEAST_SHARE = 0.15  # nor is one that is this small beside the strongest
+_LEAST_EXAMPLE = 0.05  # the share of its topic that a clue needs to be given as an example
+_WORDS, _SHORTEST_WORD = 3, 5  # words named as examples; shorter ones, such as "your", tell a reader nothing
 
 _NAMES = {"spam": "spam", "ham": "good mail", "unsure": "unsure"}
 _TOPICS: dict[Topic, str] = {
-    "words": "Its wording looks like {}",
-    "links": "Its links and pictures look like those of {}",
-    "sender": "The sender's details look like those of {}",
-    "route": "It was sent in a way that is typical of {}",
-    "layout": "Its layout looks like that of {}",
+    "words": "its wording",
+    "links": "its use of links",
+    "sender": "its sender",
+    "route": "the way it was sent",
+    "layout": "its layout",
 }
-# The tokens whose descriptions mean something to anyone, and so may be given as an example.
-_TELLING = re.compile(
-    r"link:(?!tld:|scheme:)|from:(domain:|name-has-other)|reply-to:other|attachment:|hidden:(much|alternative)"
-)
+# The clues whose descriptions anyone can understand as a reason for that side. Only these are examples.
+_TELLING = {
+    "spam": re.compile(
+        r"link:(?!scheme:|to-sender)|from:(domain:|tld:(?!com$)|name-has-other|name-unrelated)|reply-to:other"
+        r"|build:sender:(ending-new|name-unrelated|links-other|domain-unnamed$)|auth:\w+=fail|attachment:"
+        r"|hidden:(much|alternative)|received:domain:"
+    ),
+    "ham": re.compile(
+        r"link:(to-sender|[^:]*\.)|from:(domain:|name-in-domain)|build:sender:(name-in-domain|links-own)"
+        r"|received:(domain:|from-sender)"
+    ),
+}
 _OUTCOMES = {
     "spam": "All in all, that is enough to call it spam.",
     "ham": "All in all, hamwise takes it for good mail.",
@@ -37,7 +46,8 @@ _OUTCOMES = {
 
 class _Part(NamedTuple):
     log_ratio: float
-    sentence: str
+    text: str  # a sign's sentence, or a topic's name
+    example: str = ""
 
 
 def summary(explanation: Explanation, teacher: str = "") -> list[str]:
@@ -71,31 +81,37 @@ def _reasons(explanation: Explanation, side: Label, teacher: str) -> list[str]:
     by_topic: dict[Topic, dict[str, float]] = {}
     for token, log_ratio in explanation.log_ratios.items():
         by_topic.setdefault(describe(token).topic, {})[token] = way * log_ratio
-    topics = {topic: _topic(topic, clues, side) for topic, clues in by_topic.items()}
-    least = max([_LEAST, *(_LEAST_SHARE * part.log_ratio for part in (*signs, *topics.values()))])
-    taught = _taught(explanation, side, teacher)
-    if taught:
-        topics.pop("sender", None)
+    if taught := _taught(explanation, side, teacher):
+        del by_topic["sender"]
+    topics = [_Part(math.fsum(c.values()), _TOPICS[t], _example(t, c, side)) for t, c in by_topic.items()]
+    least = max([_LEAST, *(_LEAST_SHARE * part.log_ratio for part in (*signs, *topics))])
+    signs, topics = (sorted((p for p in ps if p.log_ratio >= least), reverse=True) for ps in (signs, topics))
+    # The topics that have no example to show share one sentence, in the place of the strongest of them.
+    bare = _listed([part.text for part in topics if not part.example])
+    told = (
+        f"{part.text} is typical of {_NAMES[side]}{part.example}."
+        if part.example
+        else f"{bare} {'are' if ' and ' in bare else 'is'} typical of {_NAMES[side]}."
+        for part in topics
+    )
+    return [*(sign.text for sign in signs[:2]), *taught, *(s[0].upper() + s[1:] for s in dict.fromkeys(told))]
 
-    def strongest(parts: list[_Part]) -> list[str]:
-        return [part.sentence for part in sorted(parts, reverse=True) if part.log_ratio >= least]
 
-    return [*strongest(signs)[:2], *taught, *strongest([*topics.values()])]
-
-
-def _topic(topic: Topic, clues: dict[str, float], side: Label) -> _Part:
-    """Tell of one topic's clues, whose log-ratios are positive where they speak for `side`."""
-    total, sentence = math.fsum(clues.values()), _TOPICS[topic].format(_NAMES[side])
+def _example(topic: Topic, clues: dict[str, float], side: Label) -> str:
+    """End a sentence with a topic's best examples, if it has any. The `clues` are above 0 if for `side`."""
     ranked = sorted((token for token in clues if clues[token] > 0), key=lambda token: -clues[token])
     if topic == "words":
         words = (token.removeprefix("subject:") for token in ranked)
         telling = (w for w in words if w.isalpha() and (len(w) >= _SHORTEST_WORD or not w.isascii()))
-        if quoted := [f"“{word}”" for word in dict.fromkeys(telling)][:_WORDS]:
-            listed = " and ".join(filter(None, [", ".join(quoted[:-1]), quoted[-1]]))
-            sentence += f", with {'words such as' if quoted[1:] else 'the word'} {listed}"
-    elif examples := [t for t in ranked if _TELLING.match(t) and clues[t] >= _LEAST_SHARE * total]:
-        sentence += f": {describe(examples[0]).text}"
-    return _Part(total, sentence + ".")
+        quoted = [f"“{word}”" for word in dict.fromkeys(telling)][:_WORDS]
+        return f", with {'words such as' if quoted[1:] else 'the word'} {_listed(quoted)}" if quoted else ""
+    least = _LEAST_EXAMPLE * math.fsum(clues.values())
+    found = (token for token in ranked if clues[token] >= least and _TELLING[side].match(token))
+    return next((f": for one thing, {describe(token).text}" for token in found), "")
+
+
+def _listed(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def _taught(explanation: Explanation, side: Label, teacher: str) -> list[str]:
