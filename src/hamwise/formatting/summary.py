@@ -30,7 +30,7 @@ _TELLING = {
     "spam": re.compile(
         r"link:(?!scheme:|to-sender)|from:(domain:|tld:(?!com$)|name-has-other|name-unrelated)|reply-to:other"
         r"|build:sender:(ending-new|name-unrelated|links-other|domain-unnamed$)|auth:\w+=fail|attachment:"
-        r"|hidden:(much|alternative)|received:domain:"
+        r"|hidden:(much|alternative)|from:disguised"
     ),
     "ham": re.compile(
         r"link:(to-sender|[^:]*\.)|from:(domain:|name-in-domain)|build:sender:(name-in-domain|links-own)"

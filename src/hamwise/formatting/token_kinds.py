@@ -13,7 +13,7 @@ Topic = Literal["words", "links", "sender", "route", "layout"]
 _DESCRIPTIONS: dict[Topic, dict[str, str]] = {
     "words": {
         "subject:": "“{}” in the subject",
-        "subject:mark:": "the sign “{}” in the subject",
+        "subject:mark:": "the punctuation “{}” in the subject",
         "subject:case:upper": "the subject is all in capitals",
         "subject:case:title": "each word of the subject starts with a capital",
         "subject:disguised": "the subject is spelt with look-alike letters",

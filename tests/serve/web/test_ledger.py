@@ -1,6 +1,8 @@
 """The Ledger page, and what the notices say of an undo."""
 
+import re
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from support import mail
 from support.web import running
@@ -92,3 +94,26 @@ def test_a_rows_undo_never_takes_back_a_whole_training(site):
     page = site.deliver(mail.sample("spam")[0])
     assert site.person().post(f"{page}/mark", {"action": "undo"}).status == 409
     assert site.filter.status()[:2] == (40, 40)
+
+
+def test_a_form_that_is_sent_twice_acts_once_and_says_so_twice(site):
+    person = site.person()
+    for button, said in (("Undo batch 1", "Batch 1 is undone"), ("Redo", "Batch 1 is redone")) * 2:
+        form = person.get("/ledger").form(button)
+        with ThreadPoolExecutor(2) as both:
+            notices = [answer.notice for answer in both.map(person.submit, *zip(form, form, strict=True))]
+        assert all(notice.startswith(said) for notice in [*notices, person.submit(*form).notice])
+
+
+def test_every_lesson_is_named_without_the_history_until_it_is_forgotten(any_home):
+    raws = [mail.message("Hello", f"Note {number}!", "mira@example.net") for number in range(230)]
+    with running(any_home, "[history]\ndays = 0") as site:
+        batch, person = site.filter.learn_all((raw, "ham") for raw in raws).batch, site.person()
+        assert "Note 229! mira@example.net" in person.get("/ledger").words
+        assert "Show all 230" in person.get("/ledger").words
+        site.filter.forget(raws[7])
+        for _ in ("taught", "undone"):
+            first = person.get(f"/ledger/lessons?first={batch}&batch={batch}")
+            named = re.findall(r"Note (\d+)!", first.words + person.get(first.next_page).words)
+            assert sorted(map(int, named)) == [number for number in range(230) if number != 7]
+            site.filter.undo(batch)

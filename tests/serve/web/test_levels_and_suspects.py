@@ -61,3 +61,11 @@ def test_suspects_are_settled_one_by_one_or_together_and_that_can_be_undone(misf
     assert misfiled.filter.status()[:2] == (39, 41)
     person.submit(*person.get("/ledger").form("Undo batch 3"))
     assert misfiled.filter.status()[:2] == (37, 43)
+
+
+def test_suspects_that_are_shown_can_be_settled_after_the_list_has_changed(misfiled):
+    person = misfiled.person()
+    form, first = person.get("/suspects").form("Relabel all 3"), suspects.listed(misfiled.filter)[0]
+    suspects.settle(misfiled.filter, {first.id: "spam"})
+    assert first.subject in person.get("/ledger").words
+    assert person.submit(*form).notice.startswith("Settled 3 suspects: 2 relabelled, 1 kept.")

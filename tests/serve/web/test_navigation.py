@@ -1,12 +1,15 @@
 """Narrowing the lists, and finding one's way back."""
 
+import re
 import time
 from datetime import date, timedelta
+from html import unescape
 
 import pytest
 from support import mail
 
 from hamwise.filter import read
+from hamwise.review import overview
 from hamwise.verdict.sender_lists import lists
 
 SPAM, HAM = mail.clear_spam(), mail.clear_ham()
@@ -82,3 +85,39 @@ def test_reloading_the_address_of_a_form_shows_its_page(shared_site):
         "/sign-out": "/",
     }.items():
         assert person.get(path).headers["location"] == page
+
+
+def test_each_figure_of_the_overview_leads_to_just_those_messages(site, monkeypatch):
+    now, person = time.time(), site.person()
+    for days, raws in ((13.999, [mail.numbered(SPAM, 9)]), (1, [mail.numbered(SPAM, n) for n in range(3)])):
+        with monkeypatch.context() as clock:
+            clock.setattr(time, "time", lambda days=days: now - days * 86_400)
+            pages = [site.deliver(raw) for raw in raws]
+    person.post(f"{site.deliver(HAM)}/mark", {"action": "spam"})
+    person.post(f"{pages[0]}/mark", {"action": "ham"})
+    shown = person.get("/overview")
+    assert shown.totals == {"junked": 2, "missed": 1, "rescued": 1, "corrections": 2}
+    for kind, count in shown.totals.items():
+        address = unescape(re.search(rf'href="(/\?verdict={kind}[^"]*)"', shown.text)[1])
+        assert len(person.get(address).subjects) == count
+    morning = person.get("/?verdict=spam&day=since-yesterday")
+    assert (len(morning.subjects), morning.words.count("Rescued")) == (3, 1)
+
+
+def test_a_delivery_in_another_time_zone_is_counted_on_the_day_that_lists_it(site, home, monkeypatch):
+    for number, zone in enumerate(("AAA-14", "BBB+12")):  # at any moment, one of them is on another day
+        monkeypatch.setenv("TZ", zone)
+        mail.run(home, "filter", input=mail.numbered(SPAM, number))
+    monkeypatch.undo()
+    assert [(day.date, day.mail) for day in overview.days(site.filter) if day.mail] == [(date.today(), 2)]
+
+
+def test_the_user_box_refuses_a_name_that_nobody_has(shared_site):
+    assert "There is no user 'anne'" in shared_site.person().get("/?user=anne").cause
+
+
+def test_text_that_is_refused_stays_in_its_box(shared_site):
+    twice = "From a@example.org Mon Jan  5 10:00:00 2026\nFrom: a@example.org\nSubject: <Hi>\n\nHello\n\n" * 2
+    answer = shared_site.person().post("/why/text", {"message": twice})
+    assert "several messages" in answer.cause
+    assert unescape(re.search(r"(?s)<textarea[^>]*>\n(.*)</textarea>", answer.text)[1]) == twice

@@ -34,8 +34,10 @@ async function request(url, options) {
     throw new Error("hamwise does not answer. Is it still running?");
   });
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  if (!response.ok) throw new Error(page.getElementById("cause")?.textContent ?? `Error ${response.status}.`);
-  return page;
+  if (response.ok) return page;
+  const otherwise = response.status === 401 ? "You are signed out. Reload the page to sign in." : `hamwise could not do that (status ${response.status}).`;
+  const isFinal = [400, 404, 409].includes(response.status); // trying again would not help
+  throw Object.assign(new Error(page.getElementById("cause")?.textContent ?? otherwise), { isFinal });
 }
 
 function show(page) {
