@@ -1,133 +1,137 @@
-"""Shared reports on `modern`: what others gain from one honest user, and lose to a careless one.
+"""Shared reports: what other users gain from honest reports, and lose to one user's worst 20 lessons.
 
-The first table goes through real Postfix and Dovecot, set up by the shipped snippets, and needs root.
+It uses the library with the settings that ship for servers. Each lesson is taught singly, as a drag is.
 """
 
 import argparse
-import subprocess
-import sys
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
-from itertools import islice
+import copy
+import re
+import tomllib
+from collections.abc import Iterable
+from importlib.resources import files
 from pathlib import Path
 
-from corpus import HAMWISE, heading, load, row
+from corpus import heading, load, row
 
 import hamwise
+from hamwise.filter import Filter, read
+from hamwise.values import Label, Reading, Verdict
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-
-from support import dovecot, postfix
-from support.programs import eventually, free_port
-from support.service import open_folder, snippet, started
-
-REPORTS, JUNKED_BY_MISTAKE, JUDGED = 30, 100, 80
-SITE_HAM = 80
+NEEDED = ("modern", "list-spam", "letters", "strangers", "spamassassin")
+SITE_HAM, REPORTS, WORST = 80, 30, 20
+_RIGHTNESS = {"ham": ("spam", "unsure", "ham"), "spam": ("ham", "unsure", "spam")}  # the worst verdict first
 
 
-@contextmanager
-def trained(ham: list[bytes], spam: list[bytes]) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory() as home:
-        with hamwise.open(home) as spam_filter:
-            spam_filter.learn_all([*((raw, "ham") for raw in ham), *((raw, "spam") for raw in spam)])
-        yield Path(home)
+def trained(ham: list[Reading], spam: list[Reading]) -> Filter:
+    shipped = tomllib.loads((files("hamwise") / "snippets" / "hamwise.toml").read_text())
+    site = hamwise.in_memory(settings={"users": shipped["users"]})
+    site.learn_all([*((it, "ham") for it in ham), *((it, "spam") for it in spam)])
+    return site
 
 
-@contextmanager
-def mail_server(home: Path) -> Iterator[tuple[postfix.Postfix, dovecot.Dovecot]]:
-    with open_folder() as folder:
-        spamd, port, milter = folder / "spamd.sock", free_port(), f"127.0.0.1:{free_port()}"
-        places = {"/run/hamwise": folder, "127.0.0.1:7831": milter, "127.0.0.1:783,": f"127.0.0.1:{port},"}
-        (home / "hamwise.toml").write_text(snippet("hamwise.toml", places))
-        with (
-            started(home, "--workers", 1, spamd=spamd, group=dovecot.GROUP),
-            dovecot.running(spamd, port) as mailboxes,
-            postfix.running(milter, mailboxes.lmtp) as smtp,
-        ):
-            yield smtp, mailboxes
+def taught(site: Filter, lessons: Iterable[tuple[str, Reading, Label]]) -> Filter:
+    """Return a copy of the site, after these users have taught these lessons."""
+    site = copy.deepcopy(site)
+    for user, reading, label in lessons:
+        site.for_user(user).learn(reading, label)
+    return site
 
 
-def honest(home: Path, spam: list[bytes], ham: list[bytes]) -> list[object]:
-    """One user drags the spam that has reached the inbox to Junk. Then all get the same new mail."""
-    with mail_server(home) as (smtp, mailboxes):
-
-        def junked(messages: list[bytes], user: str) -> int:
-            had, junk = len(mailboxes.awaited(user, 0)), len(mailboxes.messages(user, "Junk"))
-            for raw in messages:
-                smtp.send(raw, user)
-            mailboxes.awaited(user, had + len(messages))
-            return len(mailboxes.messages(user, "Junk")) - junk
-
-        reporter, other, arriving = "reporter@example.org", "other@example.org", iter(spam)
-        while missing := REPORTS - len(mailboxes.messages(reporter)):
-            junked([next(arriving) for _ in range(missing)], reporter)
-        judged = list(islice(arriving, JUDGED))
-        before = junked(judged, "before@example.org")
-        mailboxes.move_all(reporter, "INBOX", "Junk")
-        with hamwise.open(home) as site:
-            eventually(
-                lambda: not (site.status().needs_rebuild or site.for_user(reporter).status().needs_rebuild)
-            )
-        own, others = junked(judged, reporter), junked(judged, other)
-        lost = [f"{junked(ham, user)} of {len(ham)}" for user in (reporter, other)]
-    share = f"{(others - before) / (own - before):.0%}" if own > before else "no gain"
-    return [f"{before} of {len(judged)}", own, others, share, *lost]
+def judged(site: Filter, mail: list[Reading], user: str = "other") -> list[Verdict]:
+    return site.for_user(user).classify_all(mail)
 
 
-def careless(home: Path, junk: list[bytes], ham: list[bytes], **users: object) -> list[object]:
-    """One user junks good mail, a message at a time. Count the good mail that another user then loses."""
-    with hamwise.open(home, settings={"users": {"share_reports": True, **users}}) as site:
+def junked(site: Filter, mail: list[Reading], user: str = "other") -> float:
+    return 100 * sum(verdict.label == "spam" for verdict in judged(site, mail, user)) / len(mail)
 
-        def lost() -> int:
-            return [verdict.label for verdict in site.for_user("other").classify_all(ham)].count("spam")
 
-        before, spam = lost(), site.status().spam
-        for raw in junk:
-            site.for_user("careless").learn(raw, "spam")
-        after, shared = lost(), site.status().spam - spam
-        subprocess.run(
-            [HAMWISE, "--home", home, "users", "unshare", "careless"], check=True, capture_output=True
-        )
-        return [shared, *(f"{100 * count / len(ham):.1f}%" for count in (before, after, lost()))]
+def copy_of(raw: bytes, n: int) -> Reading:
+    """Make the copy that another user gets: from another address, and with a name added to its subject."""
+    raw = re.sub(rb"(?im)^(from:.*?)[\w.+-]+@[\w.-]+", rb"\1a%d@sender%d.example" % (n, n), raw, count=1)
+    raw = re.sub(rb"(?im)^subject:", b"Subject: Marguerite,", raw, count=1)
+    return read(re.sub(rb"(?im)^message-id:\s*<", b"Message-ID: <%d." % n, raw, count=1))
+
+
+def copies(site: Filter, spam: list[bytes]) -> list[str]:
+    """One user reports spam that the site missed. Count the copies that are then junked for another."""
+    missed = [raw for raw in spam if site.classify(raw).label != "spam"]
+    before, after = 0.0, 0.0
+    for start in range(0, len(missed), WORST):
+        some = missed[start : start + WORST]
+        others = [copy_of(raw, n) for n, raw in enumerate(some)]
+        before += len(some) * junked(site, others)
+        after += len(some) * junked(taught(site, (("one", read(raw), "spam") for raw in some)), others)
+    return [str(len(missed)), f"{before / len(missed):.0f}%", f"{after / len(missed):.0f}%"]
+
+
+def gains(site: Filter, spam: list[Reading], ham: list[Reading], letters: list[Reading]) -> list[str]:
+    """Three users each report their own spam. Then all of them, and a fourth, get the same new mail."""
+    users, new = ("one", "two", "three"), spam[3 * REPORTS :]
+    later = taught(site, ((users[n % 3], it, "spam") for n, it in enumerate(spam[: 3 * REPORTS])))
+    before, fourth = junked(site, new), junked(later, new)
+    own = sum(junked(later, new, user) for user in users) / 3
+    share = f"{(fourth - before) / (own - before):.0%}" if own > before else "no gain"
+    lost = (f"{junked(site, good):.1f}% to {junked(later, good):.1f}%" for good in (ham, letters))
+    return [*(f"{rate:.0f}%" for rate in (before, own, fourth)), share, *lost]
+
+
+def harm(site: Filter, lessons: list[Reading], label: Label, mail: dict[Label, list[Reading]]) -> str:
+    """One user teaches wrong lessons. Count another's verdicts that get worse, and the copies among them."""
+    later, worse, stopped = taught(site, (("careless", it, label) for it in lessons)), 0, 0
+    for truth, some in mail.items():
+        for before, after in zip(judged(site, some), judged(later, some), strict=True):
+            if _RIGHTNESS[truth].index(after.label) < _RIGHTNESS[truth].index(before.label):
+                worse += 1
+                stopped += after.reason == "reported"
+    return f"{100 * worse / sum(map(len, mail.values())):.1f}%" + f" ({stopped} as copies)" * bool(stopped)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path, help="a folder of corpora, each with an `index`")
     corpora = parser.parse_args().corpora
-    if not all((corpora / name / "index").is_file() for name in ("modern", "spamassassin")):
-        parser.error(f"{corpora} needs modern/index and spamassassin/index. See docs/benchmarks.md.")
+    if not all((corpora / name / "index").is_file() for name in NEEDED):
+        parser.error(f"{corpora} needs {', '.join(NEEDED)}. See docs/benchmarks.md.")
 
-    def by_label(name: str, last: int = 0) -> list[list[bytes]]:
-        mail = load(corpora / name)
-        paths = [[path for label, path in mail if label == wanted][-last:] for wanted in ("ham", "spam")]
-        return [[path.read_bytes() for path in some] for some in paths]
+    def raws(name: str, label: Label, last: int = 300) -> list[bytes]:
+        return [
+            it.path.read_bytes() for it in [it for it in load(corpora / name) if it.label == label][-last:]
+        ]
 
-    (ham, spam), (old_ham, old_spam) = by_label("modern"), by_label("spamassassin", 300)
+    def readings(name: str, label: Label) -> list[Reading]:
+        return list(map(read, raws(name, label)))
+
+    ham, letters, strangers, old_ham = (readings(name, "ham") for name in NEEDED if name != "list-spam")
+    spam, list_spam, old_spam = (readings(name, "spam") for name in ("modern", "list-spam", "spamassassin"))
+    own_ham, ham = ham[:SITE_HAM], ham[SITE_HAM:]
     sites = {
-        f"{SITE_HAM} ham and 15 spam": (ham[:SITE_HAM], spam[:15], 15),
-        f"{SITE_HAM} ham and 60 spam": (ham[:SITE_HAM], spam[:60], 60),
-        f"{SITE_HAM} ham, and 600 messages of 2003": (ham[:SITE_HAM] + old_ham, old_spam, 0),
-        "Only 600 messages of 2003": (old_ham, old_spam, 0),
+        f"{SITE_HAM} ham and 15 spam": trained(own_ham, spam[:15]),
+        f"{SITE_HAM} ham and 60 spam": trained(own_ham, spam[:60]),
+        f"{SITE_HAM} ham, and 600 messages of 2003": trained(own_ham + old_ham, old_spam),
+        "Only 600 messages of 2003": trained(old_ham, old_spam),
     }
-    junk, unseen = ham[SITE_HAM:][:JUNKED_BY_MISTAKE], ham[SITE_HAM + JUNKED_BY_MISTAKE :]
+    site, spam = next(iter(sites.values())), spam[60:]
 
-    rows = []
-    for name, (site_ham, site_spam, used) in sites.items():
-        with trained(site_ham, site_spam) as home, tempfile.TemporaryFile("w") as logs, redirect_stdout(logs):
-            rows.append([name, *honest(home, spam[used:], unseen)])
-    columns = ("New spam junked before", f"After {REPORTS} reports, for the reporter", "For another user")
-    heading("The site was taught", *columns, "Share of the gain", "Ham junked, reporter", "Other")
-    for cells in rows:
-        row(*cells)
+    heading("Spam", "Missed and reported", "Copies junked before", "After")
+    for name in ("modern", "list-spam"):
+        row(f"`{name}`", *copies(site, raws(name, "spam", 200)))
 
-    columns = ("Shared", "Another user's ham junked before", "After", "After `users unshare`")
-    heading("The site was taught", f"{JUNKED_BY_MISTAKE} good messages are junked", *columns)
-    for name, (site_ham, site_spam, _) in sites.items():
-        for how, users in (("in one day", {}), ("within the daily bound", {"max_daily_shares": 1000})):
-            with trained(site_ham, site_spam) as home:
-                row(name, how, *careless(home, junk, unseen, **users))
+    columns = ("New spam junked before", "After, for the three", "For a fourth", "Share of the gain")
+    heading("The site was taught", "Spam", *columns, "The fourth's ham junked", "Letters junked")
+    for name, each in sites.items():
+        row(name, "`modern`", *gains(each, spam, ham, letters))
+    row(next(iter(sites)), "`list-spam`", *gains(site, list_spam, ham, letters))
+
+    busy = [
+        taught(site, ((f"user{n % users}", it, "spam") for n, it in enumerate(spam[: users * REPORTS])))
+        for users in (2, 3)
+    ]
+    heading(f"One user's {WORST} lessons", "Alone", "After two users' true reports", "After three")
+    for name, good in (("`modern` ham", ham), ("`letters`", letters), ("`strangers`", strangers)):
+        mail: dict[Label, list[Reading]] = {"ham": good[WORST:]}
+        row(f"{name} as spam", *(harm(each, good[:WORST], "spam", mail) for each in (site, *busy)))
+    mail = {"spam": spam[3 * REPORTS :]}
+    row("Reported spam as ham", *(harm(each, spam[:WORST], "ham", mail) for each in (site, *busy)))
 
 
 if __name__ == "__main__":

@@ -43,13 +43,3 @@ def test_until_that_refit_nothing_is_junked_and_a_service_makes_it(empty, monkey
     assert share(ann, unseen("ham"), "unsure") == 1
     empty.refit_in_background()
     eventually(lambda: share(ann, unseen("ham"), "ham") > 0.8)
-
-
-def test_ham_that_others_share_later_refits_the_layer_too():
-    site = hamwise.in_memory(settings={"users": {"share_reports": True}})
-    ann = site.for_user("ann")
-    ann.learn_all(REPORTS)
-    for lesson in lessons("ham", 45):
-        site.for_user("bob").learn(*lesson)
-        assert share(ann, unseen("ham", 20), "spam") <= 0.1
-    assert share(ann, unseen("ham"), "ham") > 0.5

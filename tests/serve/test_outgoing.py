@@ -89,4 +89,4 @@ def test_mail_that_a_user_answers_becomes_ham_but_not_what_is_forwarded_or_was_j
     answer(clear_ham(), "abuse@example.org")
     assert gus.status()[:2] == (0, 0)
     answer(clear_ham(), "kim@example.org")
-    eventually(lambda: (gus.status()[:2], site.status()[:2]) == ((0, 1), (40, 41)))
+    eventually(lambda: (gus.status()[:2], site.status()[:2]) == ((0, 1), (40, 40)))

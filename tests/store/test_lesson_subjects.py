@@ -3,7 +3,6 @@
 import io
 
 from support import mail
-from support.stores import configure
 
 import hamwise
 from hamwise.admin.backup.exporting import export
@@ -47,10 +46,3 @@ def test_forgetting_erases_them_from_every_file(tmp_path):
         spam_filter.undo(spam_filter.learn(OFFER, "spam").batch)
         spam_filter.forget(OFFER)
     assert not any(SUBJECT.encode() in path.read_bytes() for path in tmp_path.iterdir())
-
-
-def test_the_sites_copy_of_a_shared_lesson_has_none(home):
-    with hamwise.open(configure(home, "users.share_reports = true")) as site:
-        before = subjects(site)
-        site.for_user("ann").learn(OFFER, "spam")
-        assert sorted(subjects(site)) == sorted([*before, ("", "")])

@@ -290,10 +290,10 @@ class Filter(Scope):
     def _share(self) -> None:
         """Let the site's shared lessons follow a change. If that fails, the next change makes up for it."""
         if self.model != SITE or self.settings.users.share_reports:
-            from hamwise.learning.sharing.reconcile import reconcile
+            from hamwise.learning.sharing.reconcile import catch_up
 
             with suppress(StoreError):
-                if reconcile(self.store, self.settings, self.model):
+                if catch_up(self.store, self.settings):
                     self.refits.after_change(SITE, Change(), self.on_refit, unless_under_way=True)
 
 

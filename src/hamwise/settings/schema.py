@@ -34,7 +34,7 @@ class Users(NamedTuple):
     max_layers: Count = 10_000
     aliases: Mapping[str, str] = {}
     share_reports: bool = False
-    max_daily_shares: Count = 50  # of each label, for each user. A judgement: a holiday's spam fits
+    max_daily_shares: Count = 50  # reports of one user; a holiday's spam fits, and a whole folder does not
 
 
 class Correspondents(NamedTuple):

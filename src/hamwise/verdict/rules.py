@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from hamwise.store import Model
 from hamwise.values import Label, Verdict
-from hamwise.verdict import colleagues, own_digest
+from hamwise.verdict import colleagues, own_digest, reported
 from hamwise.verdict.case import Case, Cases, Match
 from hamwise.verdict.correspondents import exemption
 from hamwise.verdict.sender_lists import matching
@@ -99,6 +99,14 @@ RULES = (
         "you wrote to them",
         "It answers your mail and comes from a recipient or their domain; or you have written to the sender, "
         "and your server vouches for it",
+    ),
+    Rule(
+        "reported",
+        reported.matches,
+        "spam",
+        "Another user has reported a copy of this message as spam",
+        "a copy was reported",
+        "It is a copy of spam that another user has reported, and reports are shared",
     ),
     Rule(
         "untrained",

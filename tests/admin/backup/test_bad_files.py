@@ -28,8 +28,7 @@ SENDER = {"type": "sender", "user": "ann", "entry": "x.test", "kind": "block", "
 ACCESS = {"type": "access_token", "user": "", "digest": "f" * 64, "note": "", "time": 2}
 LEVEL = {"type": "level", "user": "", "level": "bold"}
 WRITTEN = {"type": "correspondent", "user": "", "entry": "bob@x.test", "sent_as": "", "time": 1}
-REPORT = {"type": "report", "user": "ann", "sender": "x", "doubt": "none", "state": "held"}
-REPORT |= {key: LESSON[key] for key in ("id", "label", "rank", "time")}
+REVOKED = {"type": "revoked", "user": "", "digest": "e" * 64}
 BARRED = {"type": "barred", "user": "ann"}
 WRONG_FOR_ALL = (None, {}, [], -1, "\0", "\ud800", "x" * 5000, 10**30, float("nan"))
 
@@ -60,7 +59,7 @@ def test_a_file_may_be_unpacked_and_edited(data):
 
 
 @pytest.mark.parametrize(
-    "record", [LESSON, SENDER, ACCESS, LEVEL, WRITTEN, REPORT, BARRED], ids=lambda record: record["type"]
+    "record", [LESSON, SENDER, ACCESS, LEVEL, WRITTEN, REVOKED, BARRED], ids=lambda record: record["type"]
 )
 def test_every_field_is_checked(empty, record):
     for name in record:

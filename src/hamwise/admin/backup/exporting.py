@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import IO, NamedTuple
 
 from hamwise.admin.backup import lines
-from hamwise.admin.backup.records import Barred, ChosenLevel, Record, Taught
+from hamwise.admin.backup.records import Barred, ChosenLevel, Record, Revoked, Taught
 from hamwise.errors import InputError
 from hamwise.filter.core import Filter
 from hamwise.store import Model, Transaction
@@ -41,7 +41,7 @@ def export(spam_filter: Filter, file: IO[bytes], tick: Callable[[], object] = la
         if not users:  # so that a backup made with the wrong home cannot replace a good one
             whose = f" of {spam_filter.user}" if spam_filter.user else ""
             raise InputError(f"{spam_filter.store.name} holds nothing{whose}. Check --home and --user.")
-        lines.write(file, tallied(_records(transaction, users)))
+        lines.write(file, tallied(_records(transaction, users, is_whole=spam_filter.user == SITE)))
     return Exported(
         counts[Taught], counts[Listed], counts[access_keys.AccessKey], counts[correspondents.Correspondent]
     )
@@ -89,16 +89,17 @@ def _checked_target(path: str) -> str:
     return os.path.realpath(path)
 
 
-def _records(transaction: Transaction, users: list[str]) -> Iterator[Record]:
+def _records(transaction: Transaction, users: list[str], *, is_whole: bool) -> Iterator[Record]:
+    """Yield the records. Shared lessons are left out, as they follow from the users' own."""
     for user in users:
         model = Model(transaction, user)
-        yield from (Taught(user, lesson) for lesson in model.lessons)
+        yield from (Taught(user, lesson) for lesson in model.lessons if lesson.rank != "shared")
         if model.row.level:
             yield ChosenLevel(user, model.row.level)
         yield from senders.owned(transaction, user)
         yield from correspondents.owned(transaction, user)
-        if SITE in users:  # they describe the site's shared lessons, and mean nothing without those
-            yield from reports.owned(transaction, user)
     wanted = set(users)
     yield from (Barred(user) for user in reports.barred(transaction) if user in wanted)
     yield from (key for key in access_keys.every(transaction) if key.owner in wanted)
+    if is_whole:
+        yield from (Revoked(SITE, hashed) for hashed in access_keys.revoked(transaction))

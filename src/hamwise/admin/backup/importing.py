@@ -3,20 +3,19 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from itertools import groupby, islice
+from itertools import groupby
 from typing import IO, NamedTuple
 
 from hamwise.admin.backup import lines
-from hamwise.admin.backup.records import Barred, ChosenLevel, Record, Taught, user_of
+from hamwise.admin.backup.records import Barred, ChosenLevel, Record, Revoked, Taught, user_of
 from hamwise.admin.contributions import bring_up_to_date
 from hamwise.errors import InputError, LostStoreError
 from hamwise.filter.core import Filter
-from hamwise.learning.teaching import GROUP_LESSONS, Teaching, create_model
+from hamwise.learning.teaching import Teaching, create_model
 from hamwise.store import changing, open_store
 from hamwise.store.ledger import access_keys, correspondents, owners, reports, senders
 from hamwise.store.ledger.access_keys import AccessKey
 from hamwise.store.ledger.correspondents import Correspondent
-from hamwise.store.ledger.reports import Report, Reporter
 from hamwise.values import SITE, Listed
 from hamwise.verdict.sender_lists import lists
 
@@ -37,12 +36,12 @@ class Imported(NamedTuple):
 
 
 class _Contents:
-    """All that an export holds but its lessons and reports, which are too many to keep in memory."""
+    """All that an export holds but its lessons, which are too many to keep in memory."""
 
     def __init__(self, records: Iterable[Record]) -> None:
         self.users: set[str] = set()
         self.taught: set[str] = set()
-        self.reporters: set[str] = set()
+        self.revoked: list[str] = []
         self.barred: set[str] = set()
         self.levels: dict[str, str] = {}
         self.entries: dict[str, dict[str, Listed]] = defaultdict(dict)
@@ -53,8 +52,8 @@ class _Contents:
             match record:
                 case Taught():
                     self.taught.add(record.user)
-                case Report():
-                    self.reporters.add(record.user)
+                case Revoked():
+                    self.revoked.append(record.digest)
                 case Barred():
                     self.barred.add(record.user)
                 case ChosenLevel():
@@ -78,9 +77,7 @@ def import_(
     def records() -> Iterator[Record]:
         for record in lines.read(file, name):
             tick()
-            if spam_filter.user == SITE or (
-                spam_filter.user == user_of(record) and type(record) is not Report
-            ):
+            if spam_filter.user in (SITE, user_of(record)):
                 yield record
 
     contents = _Contents(records())
@@ -92,8 +89,9 @@ def import_(
 
     counts: dict[str, Counter[str]] = {user: Counter() for user in users}
     store, settings = spam_filter.store, spam_filter.settings
-    if contents.reporters:  # first, as a shared lesson that no report stands behind would be removed
-        _add_reports(spam_filter, (record for record in records() if isinstance(record, Report)))
+    for user in contents.barred:  # first, so that none of their lessons is ever shared
+        with store.writing(SITE) as transaction:
+            reports.set_barred(transaction, user, barred=True)
     batches = {user: Teaching(store, user, settings, "import", f"import {name}") for user in users}
     for user, run in groupby((r for r in records() if isinstance(r, Taught)), user_of):
         batches[user].merge_all(record.lesson for record in run)
@@ -103,9 +101,8 @@ def import_(
         counts[user]["entries"] = _add_entries(spam_filter, user, entries)
     for user, written in contents.correspondents.items():
         counts[user]["correspondents"] = _add_correspondents(spam_filter, user, written)
-    for key in access_keys.restore(store, contents.keys):
+    for key in access_keys.restore(store, contents.keys, contents.revoked):
         counts[key.owner]["access_tokens"] += 1
-    _add_reporters(spam_filter, contents.reporters, contents.barred)
     for user in sorted(contents.taught):
         spam_filter.refits.after_change(user, batches[user].change, tick)
     bring_up_to_date(spam_filter)
@@ -161,18 +158,3 @@ def _add_correspondents(spam_filter: Filter, user: str, entries: list[Correspond
         before = len(correspondents.owned(transaction, user))
         correspondents.put(transaction, user, entries, spam_filter.settings.correspondents.max_entries)
         return max(0, len(correspondents.owned(transaction, user)) - before)
-
-
-def _add_reports(spam_filter: Filter, rows: Iterator[Report]) -> None:
-    while group := list(islice(rows, GROUP_LESSONS)):
-        with spam_filter.store.writing(SITE) as transaction:
-            reports.restore(transaction, group)
-
-
-def _add_reporters(spam_filter: Filter, users: set[str], barred: set[str]) -> None:
-    """Mark these users' reports as due to be compared with their ledgers. A bar in the store stays."""
-    if users or barred:
-        with spam_filter.store.writing(SITE) as transaction:
-            barred = barred | {*reports.barred(transaction)}
-            for user in sorted(users | barred):
-                reports.put_reporter(transaction, Reporter(user, barred=user in barred))

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import partial
 from typing import IO, Any
 
-from hamwise.admin.backup.records import Record, from_object, to_object
+from hamwise.admin.backup.records import Record, from_object, is_outdated, to_object
 from hamwise.errors import InputError
 from hamwise.limits import MIB
 
@@ -71,7 +71,8 @@ def read(file: IO[bytes], name: str) -> Iterator[Record]:
                 if found != {"type": "end", "records": records}:
                     raise InputError(f"the end marker's `records` must be {records}, the number before it")
             else:
-                yield from_object(found)
+                if not is_outdated(found):
+                    yield from_object(found)
                 records += 1
     except InputError as error:
         raise InputError(f"{name}, line {number}: {error}.") from None

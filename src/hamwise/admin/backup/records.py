@@ -1,4 +1,4 @@
-"""Convert an export's records to and from JSON objects. `docs/administration.md` describes the format."""
+"""Convert an export's records to and from JSON objects. `docs/storage.md` describes the format."""
 
 import re
 from collections.abc import Mapping
@@ -10,7 +10,6 @@ from hamwise.mail.domains import domain_of
 from hamwise.settings.rules import Rule
 from hamwise.store.ledger.access_keys import AccessKey
 from hamwise.store.ledger.correspondents import Correspondent
-from hamwise.store.ledger.reports import DOUBTS, STATES, Report
 from hamwise.values import LABELS, LEVELS, LIST_KINDS, RANKS, Lesson, Listed, every_token
 
 # These belong to the format, so they do not change with the tokenizer's own limits, which are lower.
@@ -40,14 +39,21 @@ class Barred(NamedTuple):
     user: str
 
 
-Record = Taught | Listed | AccessKey | ChosenLevel | Correspondent | Report | Barred
+class Revoked(NamedTuple):
+    """An access key that no import may bring back. Its `user` is always the site."""
+
+    user: str
+    digest: str
+
+
+Record = Taught | Listed | AccessKey | ChosenLevel | Correspondent | Barred | Revoked
 
 # The types whose JSON keys are simply their attributes.
 _PLAIN: dict[str, Any] = {
     "sender": Listed,
     "level": ChosenLevel,
     "correspondent": Correspondent,
-    "report": Report,
+    "revoked": Revoked,
     "barred": Barred,
 }
 _TYPE_NAMES = {kind: name for name, kind in _PLAIN.items()}
@@ -69,6 +75,11 @@ def to_object(record: Record) -> dict[str, object]:
     return {"type": _TYPE_NAMES[type(record)], **record._asdict()}
 
 
+def is_outdated(found: Mapping[str, Any]) -> bool:
+    """Say whether a line is about what format 2 shared. That is worked out anew from the users' lessons."""
+    return found.get("type") == "report" or (found.get("rank"), found.get("user")) == ("shared", "")
+
+
 def from_object(found: Mapping[str, Any]) -> Record:
     """Turn a line's JSON object into a record. If it is wrong, `InputError` has the end of a sentence."""
     kind = found.get("type")
@@ -87,8 +98,6 @@ def from_object(found: Mapping[str, Any]) -> Record:
     values: dict[str, Any] = {name: float(found[name]) if name == "time" else found[name] for name in rules}
     if kind == "sender" and found["unverified"] and found["kind"] == "block":
         raise InputError("`unverified` must be false on the block list")
-    if kind == "lesson" and found["rank"] == "shared" and found["user"]:
-        raise InputError("`rank` can be shared only in a lesson of the site")
     if kind in _PLAIN:
         record: Record = _PLAIN[kind](**values)
         return record
@@ -127,7 +136,7 @@ def _one_of(words: tuple[str, ...]) -> Rule:
     return Rule(lambda value: value in words, "one of " + ", ".join(words))
 
 
-def _digest(digits: int) -> Rule:
+def _hexadecimal(digits: int) -> Rule:
     pattern = re.compile(f"[0-9a-f]{{{digits}}}")
     return Rule(
         lambda v: isinstance(v, str) and pattern.fullmatch(v), f"{digits} hexadecimal digits, 0-9 a-f"
@@ -147,9 +156,9 @@ _COMMON = {
 _KEYS = {
     "lesson": {
         **_COMMON,
-        "id": _digest(32),
+        "id": _hexadecimal(32),
         "label": _one_of(LABELS),
-        "rank": _one_of(RANKS),
+        "rank": _one_of(RANKS[1:]),
         "correction": _FLAG,
         "digest_version": _VERSION,
         "tokenizer_version": _VERSION,
@@ -172,27 +181,18 @@ _KEYS = {
     },
     "access_token": {
         **_COMMON,
-        "digest": _digest(64),
+        "digest": _hexadecimal(64),
         "note": _TEXT,
     },
     "level": {"user": _OWNER, "level": _one_of(LEVELS)},
     "correspondent": {
         **_COMMON,
         "entry": Rule(
-            lambda entry: _digest(32).holds(entry) or (_is_entry(entry) and "@" in entry),
+            lambda entry: _hexadecimal(32).holds(entry) or (_is_entry(entry) and "@" in entry),
             "an address in lower case, or 32 hexadecimal digits",
         ),
         "sent_as": _OWNER,
     },
-    "report": {
-        **_COMMON,
-        "user": _USER,
-        "id": _digest(32),
-        "label": _one_of(LABELS),
-        "rank": _one_of(RANKS),
-        "sender": _TEXT,
-        "doubt": _one_of(DOUBTS),
-        "state": _one_of(STATES),
-    },
+    "revoked": {"user": Rule(lambda user: user == "", '""'), "digest": _hexadecimal(64)},
     "barred": {"user": _USER},
 }

@@ -56,6 +56,11 @@ def _import(args: argparse.Namespace) -> None:
         inform(f"There is nothing in {name}.")
     for done in results:
         report(args, done._asdict(), _summary(args, done))
+    if any(done.access_tokens for done in results):
+        inform(
+            "The access keys that were added work at once, even any that another store revoked after this "
+            f"export was made. Check them with: {command(args, 'token list', '')}"
+        )
 
 
 @contextmanager

@@ -16,10 +16,10 @@ def define_users(parser: argparse.ArgumentParser) -> None:
     add_action(actions, "list", "show the users and what they have (the default)", "--json", _list)
     remove = add_action(actions, "remove", "erase all that is kept of users", "ann@example.org", _remove)
     remove.add_argument("names", nargs="+", metavar="NAME", help="this cannot be undone")
-    add_action(actions, "shared", "show what each user's reports have taught the site", "--json", _shared)
+    add_action(actions, "shared", "show what became of each user's reports", "--json", _shared)
     for name, summary, run in (
-        ("unshare", "take back all that a user has taught the site, and accept no more", _unshare),
-        ("share", "let a user's reports count for the site again", _share),
+        ("unshare", "let a user's reports count for nobody else", _unshare),
+        ("share", "let a user's reports count for others again", _share),
     ):
         add_action(actions, name, summary, "ann@example.org", run).add_argument("name", metavar="NAME")
 
@@ -53,15 +53,20 @@ def _remove(args: argparse.Namespace) -> None:
 def _shared(args: argparse.Namespace) -> None:
     with opened(args) as spam_filter:
         found = contributions.listed(spam_filter)
+        condition = contributions.condition_for_learning(spam_filter)
     if found and not args.json:
-        print("   Spam      Ham  Held back  User")
+        print("Reports  Stop copies  Learned  User")
     for row in found:
-        line = f"{row.spam:>7,}  {row.ham:>7,}  {row.held:>9,}  {row.user}{' (barred)' * row.barred}"
-        report(args, row._asdict(), line)
+        counts = f"{row.spam + row.held:>7,}  {row.copies:>11,}  {row.learned:>7,}"
+        reasons = (
+            f"{'':>9}Copies are not stopped for {count:,}: {contributions.REASONS[reason]}."
+            for reason, count in row.reasons.items()
+        )
+        report(args, row._asdict(), f"{counts}  {row.user}{' (barred)' * row.barred}", *reasons)
     if not spam_filter.settings.users.share_reports:
-        inform("No new reports are shared, because `users.share_reports` is off.")
-    elif not found:
-        inform("No user has reported anything yet.")
+        inform("No reports are shared, because `users.share_reports` is off.")
+    else:
+        inform(condition if found else "No user has reported any spam yet.")
 
 
 def _unshare(args: argparse.Namespace) -> None:
@@ -70,7 +75,7 @@ def _unshare(args: argparse.Namespace) -> None:
     report(
         args,
         {**before._asdict(), "barred": after.barred},
-        f"Took back {before.spam:,} spam and {before.ham:,} ham that {after.user} had taught the site. "
+        f"Took back {counted(before.spam, 'report')} of {after.user}. "
         "Their lessons still count for them, but for nobody else.",
         f"To reverse this: {command(args, 'users share', '')} {shell_quote(after.user)}",
     )
@@ -79,5 +84,4 @@ def _unshare(args: argparse.Namespace) -> None:
 def _share(args: argparse.Namespace) -> None:
     with opened(args) as spam_filter:
         after = contributions.set_barred(spam_filter, args.name, barred=False)[1]
-    line = f"The reports of {after.user} count again. The site has {after.spam:,} spam and {after.ham:,} ham"
-    report(args, after._asdict(), f"{line} from them.")
+    report(args, after._asdict(), f"Shared {counted(after.spam, 'report')} of {after.user} again.")

@@ -17,17 +17,22 @@ READER_LOCK_TIMEOUT = 10.0
 WRITER_LOCK_TIMEOUT = 120.0
 
 
+# A step of a migration: a statement, or a function for what SQL cannot do. Functions use today's code, so
+# they run after the statements of all migrations.
+Step = str | Callable[["Transaction"], None]
+
+
 class Schema(NamedTuple):
     """A stored format, as a list of migrations. A database's version is how many of them it has had."""
 
     name: str
     application_id: int  # marks a SQLite file as ours
-    migrations: Sequence[Sequence[str]]
+    migrations: Sequence[Sequence[Step]]
     remedy: str = "Move it away, and then import a backup"  # the advice for a damaged file
     functions: Mapping[str, Callable[..., str]] = {}  # that the migrations call, by name; SQLite only
 
-    def due(self, version: int, where: str, *, read_only: bool = False) -> list[str]:
-        """Return the statements that bring a database of this version up to date, to run in one transaction.
+    def due(self, version: int, where: str, *, read_only: bool = False) -> list[Step]:
+        """Return the steps that bring a database of this version up to date, to run in one transaction.
 
         Raise StoreError, naming the database as `where`, if it is too new, or is too old and `read_only`.
         """
@@ -40,7 +45,7 @@ class Schema(NamedTuple):
             raise StoreError(f"There is no store at {where}. Check --home, or make one with `hamwise train`.")
         if read_only and version < len(self.migrations):
             raise OlderFormatError(f"{where} has the older format {version}.")
-        return [statement for migration in self.migrations[version:] for statement in migration]
+        return sorted((step for migration in self.migrations[version:] for step in migration), key=callable)
 
 
 class Transaction(Protocol):

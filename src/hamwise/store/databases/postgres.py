@@ -233,8 +233,11 @@ class PostgreSQL:
             )
             connection.rows("LOCK TABLE hamwise_format")  # waits for writers, who have all read it
             connection.raw.max_silence = MIGRATION_SILENCE
-            for statement in due:
-                connection.raw.execute(statement.format_map(_DIALECT))
+            for step in due:
+                if callable(step):
+                    step(connection)
+                else:
+                    connection.raw.execute(step.format_map(_DIALECT))
             connection.rows(
                 "INSERT INTO hamwise_format VALUES (?, ?)"
                 " ON CONFLICT (name) DO UPDATE SET version = excluded.version",

@@ -236,8 +236,11 @@ class SQLite:
         due = self._schema.due(version, self.name)
         if due and version and self._durable:
             upgrade_copies.make(self.name, version)
-        for statement in due:
-            raw.execute(statement.format_map(_DIALECT))
+        for step in due:
+            if callable(step):
+                step(connection)
+            else:
+                raw.execute(step.format_map(_DIALECT))
         raw.pragma("application_id", self._schema.application_id)
         raw.pragma("user_version", len(self._schema.migrations))
         raw.execute("COMMIT")

@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from hamwise.store.databases.interface import Database, Transaction
@@ -44,16 +45,30 @@ def every(sql: Transaction) -> list[AccessKey]:
     return list(map(AccessKey._make, sql.rows(f"{_SELECT} ORDER BY time, digest")))
 
 
-def restore(store: Database, keys: list[AccessKey]) -> list[AccessKey]:
-    """Put in the rows of an export. Returns those that were new."""
+def restore(store: Database, keys: list[AccessKey], revoked_hashes: Iterable[str] = ()) -> list[AccessKey]:
+    """Put in the keys of an export, and return the new ones. One that either side has revoked stays so."""
     with store.writing(_LOCK) as sql:
+        erase(sql, revoked_hashes)
+        dead = set(revoked(sql))
+        keys = [key for key in keys if key.digest not in dead]
         return [row for row in keys if sql.rows(f"{_INSERT} ON CONFLICT DO NOTHING RETURNING 1", *row)]
 
 
 def revoke(store: Database, key: AccessKey) -> None:
     with store.writing(_LOCK) as sql:
-        sql.rows("DELETE FROM sessions WHERE token = ?", key.digest)
-        sql.rows("DELETE FROM access_tokens WHERE digest = ?", key.digest)
+        erase(sql, [key.digest])
+
+
+def erase(sql: Transaction, hashes: Iterable[str]) -> None:
+    """Delete keys and their sessions. Their hashes are kept, so that no import brings them back."""
+    rows = [(hashed,) for hashed in hashes]
+    sql.many("DELETE FROM sessions WHERE token = ?", rows)
+    sql.many("DELETE FROM access_tokens WHERE digest = ?", rows)
+    sql.many("INSERT INTO revoked_keys (digest) VALUES (?) ON CONFLICT DO NOTHING", rows)
+
+
+def revoked(sql: Transaction) -> list[str]:
+    return [hashed for (hashed,) in sql.rows("SELECT digest FROM revoked_keys ORDER BY digest")]
 
 
 def with_secret(store: Database, secret: str) -> AccessKey | None:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from hamwise.store.databases.interface import Transaction
-from hamwise.store.ledger import correspondents, senders
+from hamwise.store.ledger import access_keys, correspondents, senders
 
 _MODEL_TABLES = ("tokens", "histogram", "lessons", "batches", "changes", "undone_changes", "suspects")
 
@@ -44,6 +44,6 @@ def erase(sql: Transaction, user: str) -> None:
         for table in _MODEL_TABLES:
             sql.rows(f"DELETE FROM {table} WHERE model = ?", model)
     sql.rows("DELETE FROM senders WHERE owner = ?", user)
+    sql.rows("UPDATE reporters SET barred = 0 WHERE owner = ?", user)  # sharing then erases the rest
     correspondents.erase(sql, user)
-    for (digest,) in sql.rows("DELETE FROM access_tokens WHERE owner = ? RETURNING digest", user):
-        sql.rows("DELETE FROM sessions WHERE token = ?", digest)
+    access_keys.erase(sql, (key.digest for key in access_keys.every(sql) if key.owner == user))

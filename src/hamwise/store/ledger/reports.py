@@ -1,150 +1,135 @@
-"""What users have reported, and how much of it the site has learned. Only the site's lock guards these rows.
+"""The spam that users have reported, as far as it counts for others. Only the site's lock guards these rows.
 
-`reports` has a row for each lesson of a user's layer, without its tokens. `reporters` says for each user
-how far those rows are up to date.
+`reports` has a row for each such lesson, and `report_keys` the keys of its fingerprint. `reporters` says for
+each user which change of the layer (`seq`) and which daily bound (`sharing`) those rows follow, and whether
+the administrator has barred the user. In the site's row, `seq` is a hash of what its shared lessons follow.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple
 
 from hamwise.store.databases.interface import Transaction
-from hamwise.values import Label, Rank
-
-# What the site made of the report when it first saw it. `learning/sharing/rules.py` gives the meanings.
-Doubt = Literal["unchecked", "none", "early", "newsletter", "disputed"]
-# A `private` report counts only as a veto. A `held` one is on offer, but something speaks against it.
-State = Literal["private", "held", "shared"]
-DOUBTS: tuple[Doubt, ...] = get_args(Doubt)
-STATES: tuple[State, ...] = get_args(State)
+from hamwise.store.ledger.model import Model
+from hamwise.values import SITE
 
 
 class Report(NamedTuple):
     user: str
     id: str
-    label: Label
-    rank: Rank
     time: float
-    sender: str  # the token that stands for its sender
-    doubt: Doubt = "unchecked"
-    state: State = "private"
+    sender: str  # the token for its address, or ""
+    hashes: bytes  # of its fingerprint, if it has one
+    is_sender_kept: bool = False  # the site or some user has a ham lesson from the sender
 
 
-class Reporter(NamedTuple):
-    user: str
-    seq: int = -1  # the last change of the user's layer that the reports follow
-    sharing: int = 0  # the `sharing.reconcile.Mode` in which they were brought up to date
-    barred: bool = False  # by the administrator
+# The conditions on `t` are those of the index `tokens_of_kept_senders`, so that it is used.
+_IS_KEPT = (
+    "EXISTS (SELECT 1 FROM tokens t WHERE t.token = r.sender"
+    " AND t.token > 'from:address:' AND t.token < 'from:address;' AND t.ham > 0)"
+)
+_SELECT = f"SELECT owner, id, time, sender, hashes, {_IS_KEPT} FROM reports r"
 
 
-_COLUMNS = ", ".join(Report._fields).replace("user", "owner")
-_SAME = "l.id = r.id AND l.label = r.label AND l.rank = r.rank"
+def marked_as_spam(sql: Transaction, model: int) -> dict[str, float]:
+    """Return the ids and times of the spam that a user has stated, the latest first."""
+    where = "model = ? AND label = 'spam' AND rank = 'stated'"
+    return dict(sql.rows(f"SELECT id, time FROM lessons WHERE {where} ORDER BY time DESC, id", model))
 
 
-def reporter(sql: Transaction, user: str) -> Reporter | None:
-    rows = sql.rows("SELECT seq, sharing, barred FROM reporters WHERE owner = ?", user)
-    return next((Reporter(user, seq, sharing, bool(barred)) for seq, sharing, barred in rows), None)
+def owned(sql: Transaction, user: str) -> list[Report]:
+    return list(map(Report._make, sql.rows(f"{_SELECT} WHERE owner = ?", user)))
 
 
-def any_reporter(sql: Transaction) -> bool:
-    return bool(sql.rows("SELECT 1 FROM reporters LIMIT 1"))
+def latest(sql: Transaction, limit: int) -> list[Report]:
+    rows = sql.rows(f"{_SELECT} ORDER BY time DESC, owner DESC, id DESC LIMIT ?", limit)
+    return list(map(Report._make, rows))
+
+
+def add(sql: Transaction, report: Report, keys: list[str]) -> None:
+    sql.rows("INSERT INTO reports (owner, id, time, sender, hashes) VALUES (?, ?, ?, ?, ?)", *report[:5])
+    sql.many(
+        "INSERT INTO report_keys (owner, id, key) VALUES (?, ?, ?)", ((*report[:2], key) for key in keys)
+    )
+
+
+def delete(sql: Transaction, user: str, ids: list[str]) -> None:
+    for table in ("reports", "report_keys"):
+        sql.many(f"DELETE FROM {table} WHERE owner = ? AND id = ?", ((user, id) for id in ids))
+
+
+def hashes_by_key(sql: Transaction, keys: list[str], besides: str) -> dict[str, list[bytes]]:
+    """Find the fingerprints under these keys, but for one user's and those of senders that anyone keeps."""
+    statement = (
+        "SELECT DISTINCT k.key, r.hashes FROM report_keys k JOIN reports r ON r.owner = k.owner"
+        f" AND r.id = k.id WHERE k.key IN carray(?) AND k.owner <> ? AND NOT {_IS_KEPT}"
+    )
+    found = defaultdict(list)
+    for key, hashes in sql.rows(statement, keys, besides) if keys else ():
+        found[key].append(hashes)
+    return found
+
+
+def behind(sql: Transaction, daily_bound: int) -> list[str]:
+    """Name the users whose reports are out of date. With a bound of 0, only those who had any."""
+    changed = (
+        "SELECT owner FROM reporters r LEFT JOIN models m ON m.name = r.owner WHERE r.owner <> ''"
+        " AND (r.sharing <> ? OR r.sharing <> 0 AND r.seq <> m.seq OR m.id IS NULL AND r.barred = 0)"
+    )
+    new = "SELECT name FROM models WHERE ? <> 0 AND name <> '' AND name NOT IN (SELECT owner FROM reporters)"
+    return sorted(user for (user,) in sql.rows(f"{changed} UNION {new}", daily_bound, daily_bound))
+
+
+def note_followed(sql: Transaction, user: str, seq: int, daily_bound: int) -> None:
+    sql.rows(
+        "INSERT INTO reporters (owner, seq, sharing, barred) VALUES (?, ?, ?, 0)"
+        " ON CONFLICT (owner) DO UPDATE SET seq = excluded.seq, sharing = excluded.sharing",
+        *(user, seq, daily_bound),
+    )
+
+
+def delete_reporter(sql: Transaction, user: str) -> None:
+    """Forget a user who has no layer. A bar stays, as an import brings it before the layer."""
+    sql.rows("DELETE FROM reporters WHERE owner = ? AND barred = 0", user)
 
 
 def barred(sql: Transaction) -> list[str]:
     return [user for (user,) in sql.rows("SELECT owner FROM reporters WHERE barred = 1 ORDER BY owner")]
 
 
-def put_reporter(sql: Transaction, row: Reporter) -> None:
-    sql.rows(
-        "INSERT INTO reporters (owner, seq, sharing, barred) VALUES (?, ?, ?, ?) ON CONFLICT (owner)"
-        " DO UPDATE SET seq = excluded.seq, sharing = excluded.sharing, barred = excluded.barred",
-        *(*row[:3], int(row.barred)),
-    )
+def set_barred(sql: Transaction, user: str, *, barred: bool) -> None:
+    """Bar a user's reports, or lift the bar. That leaves them out of date."""
+    note_followed(sql, user, -1, -1)
+    sql.rows("UPDATE reporters SET barred = ? WHERE owner = ?", int(barred), user)
 
 
-def delete_reporter(sql: Transaction, user: str) -> None:
-    sql.rows("DELETE FROM reporters WHERE owner = ?", user)
+def taught_from(sql: Transaction) -> int | None:
+    return next((seq for (seq,) in sql.rows("SELECT seq FROM reporters WHERE owner = ?", SITE)), None)
 
 
-def behind(sql: Transaction, sharing: int) -> list[str]:
-    """Name the users whose reports are out of date. While `sharing` is 0, only those who have any."""
-    changed = (
-        "SELECT owner FROM reporters r LEFT JOIN models m ON m.name = r.owner"
-        " WHERE r.sharing <> ? OR r.seq <> m.seq OR m.id IS NULL"
-    )
-    new = "SELECT name FROM models WHERE ? <> 0 AND name <> '' AND name NOT IN (SELECT owner FROM reporters)"
-    return sorted(user for (user,) in sql.rows(f"{changed} UNION {new}", sharing, sharing))
+def note_taught_from(sql: Transaction, inputs: int) -> None:
+    note_followed(sql, SITE, inputs, 0)
 
 
-def owned(sql: Transaction, user: str) -> list[Report]:
-    """Return a user's reports, the oldest first."""
-    return _select(sql, "owner = ? ORDER BY time, id", user)
+def count_users(sql: Transaction) -> int:
+    return int(sql.rows("SELECT count(*) FROM reporters WHERE owner <> ?", SITE)[0][0])
 
 
-def outdated(sql: Transaction, user: str, model: int, limit: int) -> list[Report]:
-    """Return reports whose lesson the user's layer no longer has, with that label and rank."""
-    gone = f"NOT EXISTS (SELECT 1 FROM lessons l WHERE l.model = ? AND {_SAME})"
-    return _select(sql, f"owner = ? AND {gone} LIMIT ?", user, model, limit)
+def shared_lessons(sql: Transaction, site: int) -> list[str]:
+    return [id for (id,) in sql.rows("SELECT id FROM lessons WHERE model = ? AND rank = 'shared'", site)]
 
 
-def unreported(sql: Transaction, user: str, model: int, limit: int) -> list[str]:
-    """Return the ids of lessons in the user's layer that have no report."""
-    missing = "NOT EXISTS (SELECT 1 FROM reports r WHERE r.owner = ? AND r.id = l.id)"
-    rows = sql.rows(f"SELECT id FROM lessons l WHERE model = ? AND {missing} LIMIT ?", model, user, limit)
-    return [id for (id,) in rows]
+def drop_shared_lessons(sql: Transaction) -> None:
+    """Take all shared lessons out of the site's ledger and counts. This is a step of a migration."""
+    site = Model(sql, SITE)
+    if ids := shared_lessons(sql, site.id):
+        for id in ids:
+            site.replace(site.lessons.get(id), None)
+        site.require_refit()
+        site.save()
 
 
-def on_offer(sql: Transaction, senders: list[str]) -> list[Report]:
-    """Return everyone's reports on these senders, except the private ones."""
-    return _select(sql, "sender IN carray(?) AND state <> 'private'", senders) if senders else []
-
-
-def senders_of_offered_spam(sql: Transaction) -> list[str]:
-    rows = sql.rows("SELECT DISTINCT sender FROM reports WHERE label = 'spam' AND state <> 'private'")
-    return [sender for (sender,) in rows]
-
-
-def with_ham(sql: Transaction, senders: list[str]) -> set[str]:
-    """Return those of these senders from whom any user has learned ham."""
-    statement = "SELECT DISTINCT sender FROM reports WHERE sender IN carray(?) AND label = 'ham'"
-    return {sender for (sender,) in sql.rows(statement, senders)} if senders else set()
-
-
-def put(sql: Transaction, rows: Iterable[Report]) -> None:
-    sql.many(
-        f"INSERT INTO reports ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (owner, id)"
-        " DO UPDATE SET doubt = excluded.doubt, state = excluded.state",
-        rows,
-    )
-
-
-def restore(sql: Transaction, rows: Iterable[Report]) -> None:
-    """Add the reports of an export. One that the store has stays as it is."""
-    sql.many(f"INSERT INTO reports ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", rows)
-
-
-def delete(sql: Transaction, rows: Iterable[Report]) -> None:
-    sql.many("DELETE FROM reports WHERE owner = ? AND id = ?", (row[:2] for row in rows))
-
-
-def unbacked(sql: Transaction, site: int) -> list[str]:
-    """Return the ids of the site's shared lessons behind which no report stands any more."""
-    backed = "SELECT 1 FROM reports r WHERE r.state = 'shared' AND r.id = l.id"
-    statement = f"SELECT id FROM lessons l WHERE model = ? AND rank = 'shared' AND NOT EXISTS ({backed})"
-    return [id for (id,) in sql.rows(statement, site)]
-
-
-def oldest_shared(sql: Transaction, site: int, beyond: int, limit: int) -> list[str]:
-    """Return up to `limit` of the site's oldest shared lessons, leaving at least `beyond` of them."""
-    shared = "FROM lessons WHERE model = ? AND rank = 'shared'"
-    [(count,)] = sql.rows(f"SELECT count(*) {shared}", site)
-    rows = sql.rows(f"SELECT id {shared} ORDER BY time, id LIMIT ?", site, max(0, min(limit, count - beyond)))
-    return [id for (id,) in rows]
-
-
-def tallies(sql: Transaction) -> list[tuple[str, Label, Rank, State, int]]:
-    """Count the reports by user, label, rank and state."""
-    return sql.rows("SELECT owner, label, rank, state, count(*) FROM reports GROUP BY 1, 2, 3, 4")
-
-
-def _select(sql: Transaction, where: str, *parameters: object) -> list[Report]:
-    return list(map(Report._make, sql.rows(f"SELECT {_COLUMNS} FROM reports r WHERE {where}", *parameters)))
+def ham_counts(sql: Transaction, model: int, tokens: Iterable[str]) -> dict[str, int]:
+    """Return how many of a model's ham lessons have each of these tokens, if any do."""
+    statement = "SELECT token, ham FROM tokens WHERE model = ? AND token IN carray(?) AND ham > 0"
+    return dict(sql.rows(statement, model, wanted)) if (wanted := list(tokens)) else {}

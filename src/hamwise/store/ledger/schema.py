@@ -1,6 +1,7 @@
 """The ledger's format. To change it, append a migration: the ones here have run on users' stores."""
 
-from hamwise.store.databases.interface import Schema
+from hamwise.store.databases.interface import Schema, Step
+from hamwise.store.ledger.reports import drop_shared_lessons
 
 _FORMAT_1 = (
     # `store/ledger/model_row.py` and `store/ledger/refit_claim.py` describe the columns.
@@ -94,7 +95,26 @@ _FORMAT_2 = (
     "CREATE TABLE secret_keys (name {text} PRIMARY KEY, secret {blob} NOT NULL) {clustered}",
 )
 
-_FORMAT_3 = (
+_FORMAT_3: tuple[Step, ...] = (
+    # Reports are shared by other rules. They are worked out again from the users' ledgers.
+    drop_shared_lessons,
+    *(
+        f"UPDATE {table} SET label = NULL, rank = NULL, fields = NULL WHERE rank = 'shared'"
+        for table in ("changes", "undone_changes")
+    ),
+    "UPDATE reporters SET seq = -1, sharing = -1",
+    "DROP TABLE reports",
+    """CREATE TABLE reports (
+        owner {text} NOT NULL, id {text} NOT NULL, time DOUBLE PRECISION NOT NULL, sender {text} NOT NULL,
+        hashes {blob} NOT NULL, PRIMARY KEY (owner, id))""",
+    "CREATE INDEX reports_by_time ON reports (time, owner, id)",
+    """CREATE TABLE report_keys (
+        owner {text} NOT NULL, id {text} NOT NULL, key {text} NOT NULL,
+        PRIMARY KEY (owner, id, key)) {clustered}""",
+    "CREATE INDEX report_keys_by_key ON report_keys (key)",
+    """CREATE INDEX tokens_of_kept_senders ON tokens (token)
+        WHERE token > 'from:address:' AND token < 'from:address;' AND ham > 0""",
+    "CREATE TABLE revoked_keys (digest {text} PRIMARY KEY) {clustered}",
     # `store/ledger/sign_in_tries.py` describes the columns.
     """CREATE TABLE sign_in_tries (
         name {text} NOT NULL, client {text} NOT NULL, time DOUBLE PRECISION NOT NULL)""",
