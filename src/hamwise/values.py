@@ -63,12 +63,13 @@ class Reading(NamedTuple):
     sender_name: str = ""  # the display name in From, cut short. For display only: anyone can write any name
     # Words of its HTML that are hidden, or may be. They count only towards spam, and are never learned.
     unseen: tuple[str, ...] = ()
-    message_id: str = ""  # a digest of its Message-ID
-    references: tuple[str, ...] = ()  # digests of the Message-IDs of the messages that it answers
+    message_id: str = ""  # a hash of its Message-ID
+    references: tuple[str, ...] = ()  # hashes of the Message-IDs of the messages that it answers or returns
     list_address: str = ""  # where to post to the mailing list that it came through
     seal: tuple[bytes, bytes] | None = None  # if it claims to be hamwise's own digest; see `mail.seal`
     sent_seal: tuple[bytes, bytes] | None = None  # if it claims to be from one of the site's own users
     flagged: bool = False  # the watcher sets this if the user has had a hand in keeping the message
+    returned_to: tuple[str, ...] = ()  # if it claims to be a bounce, the recipients of the message it returns
 
 
 class Lesson(NamedTuple):

@@ -14,7 +14,7 @@ class Summary(NamedTuple):
 def summary(spam_filter: Filter) -> Summary:
     latest: dict[str, float] = {}
     with spam_filter.store.reading() as sql:
-        for found in correspondents.owned(sql, spam_filter.user):
+        for found in correspondents.of_user(sql, spam_filter.user):
             latest.setdefault(found.entry, found.time)
     addresses = {entry: time for entry, time in latest.items() if "@" in entry}
     return Summary(addresses, len(latest) - len(addresses))
@@ -29,7 +29,7 @@ def remove(spam_filter: Filter, addresses: list[str]) -> set[str]:
 def clear(spam_filter: Filter) -> int:
     """Erase the whole record, and return how many addresses and ids it had."""
     with spam_filter.store.writing(spam_filter.user) as sql:
-        entries = [found.entry for found in correspondents.owned(sql, spam_filter.user)]
+        entries = [found.entry for found in correspondents.of_user(sql, spam_filter.user)]
         removed = correspondents.delete(sql, spam_filter.user, entries)
     spam_filter.store.scrub()
     return len(removed)

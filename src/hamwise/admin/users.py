@@ -4,7 +4,7 @@ from hamwise.admin.contributions import bring_up_to_date
 from hamwise.errors import InputError
 from hamwise.filter.core import Filter
 from hamwise.scope import normalised
-from hamwise.store.ledger import owners
+from hamwise.store.ledger import correspondents, owners
 from hamwise.store.ledger.owners import Owner
 from hamwise.values import SITE
 
@@ -37,6 +37,8 @@ def _named(spam_filter: Filter, name: str, known: dict[str, Owner]) -> Owner:
     user = spam_filter.for_user(name).user
     if user != spelt:
         raise InputError(f"{spelt} is an alias of {user or 'the site'}. Name the user, not an alias.")
-    if user == SITE or not spam_filter.history.has_user(user):
+    with spam_filter.store.reading() as transaction:
+        has_sent_mail = correspondents.has_sent(transaction, user)
+    if user == SITE or not (has_sent_mail or spam_filter.history.has_user(user)):
         raise InputError(f"There is no user {name!r}. `hamwise users list` shows who there is.")
     return Owner(user, 0, 0, None, 0, 0)

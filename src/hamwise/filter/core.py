@@ -148,10 +148,13 @@ class Filter(Scope):
             origin: The front end that is teaching. Programs leave this as it is.
         """
         from hamwise.learning.teaching import lesson_of
+        from hamwise.verdict.correspondents.junking import noting_spam
 
         teaching = self._teaching(origin, note)
         digests: list[str] = []
         readings = own_digest.set_aside(self.store, ((read(raw), label) for raw, label in messages), digests)
+        if rank != "assumed":
+            readings = noting_spam(self, readings)
         teaching.learn_all(lesson_of(reading, label, rank) for reading, label in readings)
         self.refits.after_teaching(self.model, teaching, self.on_refit)
         self._share()

@@ -3,6 +3,7 @@
 from hamwise.errors import InputError
 from hamwise.limits import KIB
 from hamwise.mail.addresses import Address, addresses, sole_address
+from hamwise.mail.bounces import returned_message
 from hamwise.mail.header import Header, split_message
 from hamwise.mail.identity import identity
 from hamwise.mail.message_ids import list_address, own_id, referenced_ids
@@ -44,6 +45,7 @@ def read(message: Message) -> Reading:
     header = parsed.header if raw is outer else split_message(outer, 0, len(outer))[0]
     senders = _senders(header, parsed.charset)
     groups, unseen = tokens_of(parsed)
+    returned_id, returned_to = returned_message(raw, parsed)
     return Reading(
         identity(raw, (parsed.header, parsed.body_start)),
         groups,
@@ -54,7 +56,8 @@ def read(message: Message) -> Reading:
         sender_name=senders[0].name[:_MAX_NAME_CHARS] if senders else "",
         unseen=unseen,
         message_id=own_id(header),
-        references=referenced_ids(header),
+        references=referenced_ids(header) + returned_id,
+        returned_to=returned_to,
         list_address=list_address(header),
         seal=seal_of(parsed) if raw is outer else None,
         sent_seal=sent_seal_of(outer, header),

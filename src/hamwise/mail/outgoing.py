@@ -12,7 +12,7 @@ from hamwise.mail.addresses import address_of, addresses
 from hamwise.mail.header import Header, split_message
 from hamwise.mail.message_ids import own_id, referenced_ids
 
-MAX_RECIPIENTS = 100  # that are remembered of one message; a judgement
+MAX_RECIPIENTS = 100  # that are remembered of one message, which bounds its share of the record
 
 # Fields that only a program writes: on an automatic reply, on mail that a rule passes on, or on a list post.
 _NOT_PERSONAL = (
@@ -21,9 +21,24 @@ _NOT_PERSONAL = (
     *(b"x-ms-exchange-generated-message-source", b"x-ms-exchange-inbox-rules-loop"),
     *(b"list-id", b"list-post", b"mailing-list", b"x-mailing-list", b"mail-followup-to", b"newsgroups"),
 )
+# How the subject of an automatic reply starts, for the programs that mark it in no other way.
 _AUTOMATIC_SUBJECT = (
-    r"(?i)(?:auto(?:matic)?[ -]?(?:reply|response)|auto|out of (?:the )?office(?: autoreply)?"
-    r"|automatische antwort|réponse automatique|respuesta automática|declined) ?:|unsubscribe\b"
+    r"(?i)[\[(]?(?:"
+    r"auto|auto(?:matic|mated)?[ -]?(?:reply|response|respond(?:er)?|answer|antwort|svar|odpowiedź)"
+    r"|out[ -]of[ -](?:the )?office(?: auto ?reply| reply)?|ooo|vacation (?:reply|message)"
+    # "Automatic reply", with the adjective first or last, in the languages of Europe.
+    r"|(?:automa[tc]|avtomat|otomatik|автомат|αυτόματ)\w* ?(?:antwo|svar|vastau|vastus|odpov|odpow|odgovor"
+    r"|válasz|yanıt|cevap|atbild|atsak|ответ|відповід|отговор|απάντησ)\w*|автоответ"
+    r"|(?:r[ée]ponse|respuesta|resposta|risposta|r[ăa]spuns|odpowiedź) autom[aáà]t\w*"
+    # "Absent", or "out of the office".
+    r"|abwesen\w*|nicht im büro|au(?:ß|ss)er haus|afwezig\w*|niet aanwezig|absen(?:t|te|ce)(?: du bureau)?"
+    r"|(?:message|notification|réponse) d['’]absence|ausente|assente|fuori (?:sede|ufficio)"
+    r"|fuera de (?:la )?oficina|fora do escritório|ausência(?: temporária)?|frånvaro\w*|fravær\w*"
+    r"|ikke til stede|poissa\w*|poza biurem|nieobecnoś\w*|mimo kancelář|házon kívül|нет на месте|вне офиса"
+    r"|自[动動](?:答[复覆]|回[复覆]|応答|返信)|不在(?:通知)?|자동 ?(?:회신|응답)|부재중"
+    r"|رد تلقائي|תשובה אוטומטית"
+    r"|trả lời tự động|balasan otomatis|declined"
+    r") ?(?:[:：\])]|[-–] )|unsubscribe\b|(?:abwesenheitsnotiz|automatic reply|auto-?reply|out of office)$"
 )
 _LIST_ADDRESS = (
     r"(?:.*[-_.])?(?:list|users|devel|discuss|discussion|announce)@.*|.*-(?:l|dev|user)@.*"
@@ -35,10 +50,12 @@ _LIST_ADDRESS = (
 class Letter(NamedTuple):
     """A message that a person wrote to other people."""
 
-    id: str  # a digest, or "" if it has none
+    id: str  # a hash, or "" if it has none
     recipients: tuple[str, ...]  # without the writer's own addresses
     time: float | None  # from its Date field
-    answers: str  # the digest of the id of the message that it answers, or ""
+    answers: str  # the hash of the id of the message that it answers, or ""
+    sender: str = ""
+    subject: str = ""
 
 
 def read_letter(raw: bytes, envelope: Iterable[str] = ()) -> Letter | None:
@@ -55,7 +72,10 @@ def read_letter(raw: bytes, envelope: Iterable[str] = ()) -> Letter | None:
     if any(re.fullmatch(_LIST_ADDRESS, address) for address in recipients):
         return None
     answers = next(reversed(referenced_ids(header)), "")
-    return Letter(own_id(header), recipients[:MAX_RECIPIENTS], _date(header), answers)
+    sender = next(iter(_addresses(header, b"from")), "")
+    return Letter(
+        own_id(header), recipients[:MAX_RECIPIENTS], _date(header), answers, sender, header.subject()
+    )
 
 
 def _is_automatic(header: Header) -> bool:

@@ -101,6 +101,14 @@ RULES = (
         "and your server vouches for it",
     ),
     Rule(
+        "bounce",
+        exemption.is_bounce,
+        "ham",
+        "It returns a message that {}",
+        "your own mail came back",
+        "It is a bounce of a message that you sent",
+    ),
+    Rule(
         "reported",
         reported.matches,
         "spam",

@@ -1,39 +1,19 @@
 """Whom a user writes to is remembered, and their answers are never junked by the model."""
 
-import re
-
 import pytest
 from support import mail
 from support.commands import call, complaint
+from support.letters import ANSWER, SUPPLIER, VOUCHED, letter, reasons, spammy
 from support.mail import records
 from support.stores import configure
 
 import hamwise
 from hamwise.admin import users
 from hamwise.filter import deliver
+from hamwise.mail.outgoing import read_letter
 from hamwise.review import messages
-from hamwise.verdict.correspondents.recording import record_sent
+from hamwise.verdict.correspondents.recording import answered_message, record_sent
 from hamwise.verdict.sender_lists import lists
-
-SUPPLIER = "sales@supplier.example"
-ANSWER = "In-Reply-To: <order.1@example.org>\n"
-VOUCHED = "Authentication-Results: mx.example.org; dmarc=pass header.from=supplier.example\n"
-
-
-def letter(to=SUPPLIER, headers="", id="order.1", subject="Our order", year=2026):
-    return (
-        f"{headers}From: Ann <ann@example.org>\nTo: {to}\nSubject: {subject}\n"
-        f"Date: 5 Jan {year} 10:00:00 +0000\nMessage-ID: <{id}@example.org>\n\n"
-    ).encode()
-
-
-def spammy(headers="", sender=SUPPLIER):
-    """Mail that the model junks."""
-    return headers.encode() + re.sub(rb"(?m)^From: .*", b"From: " + sender.encode(), mail.clear_spam())
-
-
-def reasons(spam_filter, *raws):
-    return [verdict.reason for verdict in spam_filter.classify_all(raws)]
 
 
 @pytest.fixture
@@ -54,8 +34,8 @@ def site(home):
     ],
     ids=["plain", "no brackets", "with a phrase", "a later answer", "a long thread"],
 )
-def test_an_answer_is_ham_whoever_sends_it_and_the_figures_stay_the_models(site, headers):
-    raw = spammy(headers, "colleague@other.example")
+def test_an_answer_from_the_recipients_domain_is_ham_and_the_figures_stay_the_models(site, headers):
+    raw = spammy(headers, "colleague@mail.supplier.example")
     before = site.classify(raw)
     assert record_sent(site, [letter()]) == 1
     explanation = site.explain(raw)
@@ -102,6 +82,19 @@ def test_a_record_counts_for_its_user_and_the_site_but_not_for_other_users(site)
         letter(headers="Content-Type: multipart/report; report-type=disposition-notification\n"),
         letter(subject="Automatic reply: Our offer"),
         letter(subject="unsubscribe"),
+        *(
+            letter(subject=f"{start} Our offer")
+            for start in (
+                *("Abwesenheitsnotiz:", "Automatisch antwoord:", "Risposta automatica:", "Autosvar:"),
+                *(
+                    "Réponse automatique :",
+                    "Автоматический ответ:",
+                    "自动回复：",
+                    "[Auto-Reply]",
+                    "Out of Office -",
+                ),
+            )
+        ),
         letter(headers="List-Post: <mailto:garden@clubs.example>\n"),
         *(
             letter(f"{SUPPLIER}, {address}")
@@ -112,7 +105,7 @@ def test_a_record_counts_for_its_user_and_the_site_but_not_for_other_users(site)
             )
         ),
     ],
-    ids=range(11),
+    ids=range(20),
 )
 def test_automatic_replies_and_posts_to_lists_open_no_door(site, sent):
     assert record_sent(site, [sent]) == 0
@@ -153,7 +146,10 @@ def test_the_record_keeps_the_newest_entries_and_goes_with_its_user(any_home):
         record_sent(bob, [letter(id="bob", year=2001)])
         for year in years * 2:
             record_sent(ann, [letter(f"kim@{year}.example", id=year, year=year)])
-        answers = [spammy(f"In-Reply-To: <{id}@example.org>\n") for id in (*years, "bob")]
+        answers = [
+            spammy(f"In-Reply-To: <{id}@example.org>\n", SUPPLIER if id == "bob" else f"kim@{id}.example")
+            for id in (*years, "bob")
+        ]
         assert [reason == "correspondent" for reason in reasons(site, *answers)] == [1, 0, 1, 0, 1]
         assert [owner.correspondents for owner in users.remove(site, ["ann"])] == [4]
         assert [reason == "correspondent" for reason in reasons(site, *answers)] == [0, 0, 0, 0, 1]
@@ -189,14 +185,35 @@ def test_the_command_lists_removes_and_clears(site):
     assert [row["address"] for row in listed] == [SUPPLIER, "kim@other.example"]
     assert call(site.home, "correspondents", "remove", f"Sales <{SUPPLIER.upper()}>").returncode == 0
     assert "Not in the record" in complaint(call(site.home, "correspondents", "remove", SUPPLIER))
-    assert reasons(site, spammy(VOUCHED), spammy(ANSWER)) == ["model", "correspondent"]
-    assert records(call(site.home, "correspondents", "clear", "--json")) == [{"removed": 3}]
-    assert reasons(site, spammy(ANSWER)) == ["model"]
+    assert reasons(site, spammy(VOUCHED), spammy(ANSWER)) == ["model", "model"]
+    assert SUPPLIER.encode() not in call(site.home, "export", "-").stdout
+    assert records(call(site.home, "correspondents", "clear", "--json")) == [{"removed": 2}]
 
 
-def test_an_answer_that_the_user_has_marked_as_spam_is_spam(site):
-    ann, answer = site.for_user("ann"), spammy(ANSWER)
-    record_sent(ann, [letter()])
-    ann.learn(answer, "spam")
-    assert ann.classify(answer).label == "spam"
-    assert reasons(ann, answer + b"Another.\n") == ["correspondent"]
+def test_the_sites_record_of_a_users_mail_is_that_users_alone_and_goes_with_them(any_home):
+    with hamwise.open(configure(any_home, 'lists.authserv_id = "mx.example.org"')) as site:
+        for name in ("ann@example.org", "ann"):
+            record_sent(site, [letter()])
+            assert reasons(site.for_user("ann@example.org"), spammy(ANSWER)) == ["correspondent"]
+            told = site.for_user("bob@example.org").explain(spammy(VOUCHED + ANSWER))
+            assert (told.verdict.reason, told.notes) == ("untrained", ())
+            users.remove(site, [name])
+            assert site.explain(spammy(VOUCHED + ANSWER)).notes == ()
+
+
+def test_a_list_post_field_in_one_users_mail_does_not_bind_another(site):
+    deliver(site, f"List-Post: <mailto:{SUPPLIER}>\n".encode() + mail.clear_ham(), "bob")
+    assert [record_sent(site.for_user(user), [letter()]) for user in ("ann", "", "bob")] == [1, 1, 0]
+
+
+@pytest.mark.parametrize("forged_first", [False, True])
+def test_a_copy_of_an_id_and_sender_is_not_taken_for_the_answered_message(tmp_path, forged_first):
+    head = f"From: {SUPPLIER}\nMessage-ID: <offer@supplier.example>\n"
+    good = f"{head}Subject: Our offer\n\nTen chairs.\n".encode()
+    forged = f"{head}Subject: {'Prize' if forged_first else 'Our offer'}\n\nYou have won.\n".encode()
+    answer = read_letter(letter(headers="In-Reply-To: <offer@supplier.example>\n", subject="Re: Our offer"))
+    with hamwise.open(tmp_path, "ann") as ann:
+        ids = {
+            raw: deliver(ann, raw).verdict.id for raw in ((forged, good) if forged_first else (good, forged))
+        }
+        assert answered_message(ann, answer).id == ids[good]

@@ -88,6 +88,8 @@ def from_object(found: Mapping[str, Any]) -> Record:
     rules = _KEYS[kind]
     if kind == "lesson":
         found = {**Lesson._field_defaults, **found}  # older formats lack some of these
+    if kind == "correspondent":
+        found = {**Correspondent._field_defaults, **found}
     if unknown := found.keys() - rules.keys() - {"type"}:
         raise InputError(f"{min(unknown)[:40]!r} is not a field of the type `{kind}`")
     for name, rule in rules.items():
@@ -192,6 +194,8 @@ _KEYS = {
             "an address in lower case, or 32 hexadecimal digits",
         ),
         "sent_as": _OWNER,
+        "recipients": Rule(lambda text: isinstance(text, str) and _is_safe(text), "addresses and spaces"),
+        "junked": _TEXT,
     },
     "revoked": {"user": Rule(lambda user: user == "", '""'), "digest": _hexadecimal(64)},
     "barred": {"user": _USER},

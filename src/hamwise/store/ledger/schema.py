@@ -123,6 +123,10 @@ _FORMAT_3: tuple[Step, ...] = (
         for table in ("lessons", "changes", "undone_changes")
         for column in ("sender", "subject")
     ),
+    *(
+        f"ALTER TABLE correspondents ADD COLUMN {column} {{text}} NOT NULL DEFAULT ''"
+        for column in ("recipients", "junked")
+    ),
 )
 
 LEDGER = Schema("ledger", int.from_bytes(b"hamw"), (_FORMAT_1, _FORMAT_2, _FORMAT_3))

@@ -1,28 +1,93 @@
-"""Decide whether a message is an answer to the user's own mail, or comes from someone the user wrote to."""
+"""The conditions of the rules `correspondent` and `bounce`.
 
-from hamwise.mail.addresses import address_of
-from hamwise.mail.domains import domain_of
-from hamwise.store.ledger import correspondents
+The id of a sent message proves little by itself: a spammer who was answered knows one, and so does anyone
+who reads a list's archive. It counts only together with a recipient of that message who is still trusted.
+"""
+
 from hamwise.values import SITE
 from hamwise.verdict.case import Case, Match
+from hamwise.verdict.correspondents.record import (
+    Record,
+    look_up,
+    quoted,
+    same_mailbox,
+    sender_of,
+    site_of_address,
+    why_not_genuine,
+)
+
+_DISTRUSTED = "earlier mail that was spared in this way has been marked as spam, or the recipient is blocked"
 
 
 def from_correspondent(case: Case) -> Match | None:
-    reading, user, settings = case.reading, case.among.scope.user, case.among.scope.settings
-    if case.model.label == "ham" or not settings.correspondents.enabled:
+    """Match an answer from a recipient or their domain, or genuine mail from someone who was written to."""
+    if not (record := _record_for(case)):
         return None
-    entries = [*reading.references, *filter(None, map(address_of, reading.senders[:1]))]
-    known = correspondents.known(case.among.sql, user, entries) if entries else set()
-    if not known:
+    answer = _answer(case, record)
+    if answer and not answer.obstacle:
+        return answer
+    return _written_to(case, record) or (None if case.reading.returned_to else answer)
+
+
+def is_bounce(case: Case) -> Match | None:
+    """Match a bounce that returns a sent message, with its id and one of its recipients."""
+    if not (case.reading.returned_to and (record := _record_for(case))):
         return None
-    if not known.isdisjoint(reading.references):
-        return Match("It answers a message that " + ("was sent from here" if user == SITE else "you sent"))
+    returned = [
+        {id, recipient}
+        for id, recipient in quoted(case.reading, record)
+        if recipient in case.reading.returned_to
+    ]
+    if not returned:
+        return None
+    return Match(_sent(case), "" if any(map(record.distrusted.isdisjoint, returned)) else _DISTRUSTED)
 
-    from hamwise.verdict.sender_lists.auth_results import NO_SOLE_SENDER, sole_sender, why_not_vouched
 
-    [sender] = known
-    written = f"Mail was sent from here to {sender}" if user == SITE else f"You have written to {sender}"
-    if sole_sender(reading) != sender:
-        return Match(written, NO_SOLE_SENDER)
-    why_not = why_not_vouched(reading, domain_of(sender), settings.lists)
+def _answer(case: Case, record: Record) -> Match | None:
+    if record.letters.keys().isdisjoint(case.reading.references):
+        return None
+    from hamwise.verdict.sender_lists import auth_results
+
+    answers, sender = f"It answers a message that {_sent(case)}", auth_results.sole_sender(case.reading)
+    # What must still be trusted: a recipient, and for anyone else at the recipient's domain also the id.
+    grounds = [
+        {recipient} if same_mailbox(sender, recipient) else {id, recipient}
+        for id, recipient in quoted(case.reading, record)
+        if same_mailbox(sender, recipient) or _same_owner(sender, recipient)
+    ]
+    if not grounds:
+        return Match(answers, "it comes neither from a recipient of that message nor from their own domain")
+    if not any(map(record.distrusted.isdisjoint, grounds)):
+        return Match(answers, _DISTRUSTED)
+    forged = auth_results.failed_dmarc(case.reading, case.among.scope.settings.lists)
+    return Match(answers, "the server says that it failed DMARC" if forged else "")
+
+
+def _written_to(case: Case, record: Record) -> Match | None:
+    if (sender := sender_of(case.reading)) not in record.addresses:
+        return None
+    scope = case.among.scope
+    written = (
+        f"Mail was sent from here to {sender}" if scope.user == SITE else f"You have written to {sender}"
+    )
+    why_not = _DISTRUSTED if sender in record.distrusted else why_not_genuine(scope, case.reading)
     return Match(written, why_not) if why_not else Match(f"{written}, and the server vouches for this sender")
+
+
+def _record_for(case: Case) -> Record | None:
+    """Return the record, unless the model calls the message ham anyway, which saves most queries."""
+    needed = case.model.label != "ham" and case.among.scope.settings.correspondents.enabled
+    return case.among.look_up(look_up) if needed else None
+
+
+def _same_owner(one: str, other: str) -> bool:
+    """Whether two addresses are at one site, and it is not one where anyone can get an address."""
+    from hamwise.verdict.sender_lists.lists import is_shared
+
+    return (
+        bool(one) and site_of_address(one) == site_of_address(other) and not is_shared(site_of_address(one))
+    )
+
+
+def _sent(case: Case) -> str:
+    return "was sent from here" if case.among.scope.user == SITE else "you sent"

@@ -45,13 +45,19 @@ def why_not_vouched(reading: Reading, domain: str, settings: Lists) -> str:
     if not all(field.well_formed for field in fields):
         return f"the Authentication-Results from {server} cannot be read"
     results = [result for field in fields for result in field.results]
-    if any((method, result) == ("dmarc", "fail") for method, result, _ in results):
+    if failed_dmarc(reading, settings):
         return f"{server} says that it failed DMARC"
     if any(
         result == "pass" and _covers(method, properties, domain) for method, result, properties in results
     ):
         return ""
     return f"{server} found no DMARC, DKIM or SPF pass for {domain}"
+
+
+def failed_dmarc(reading: Reading, settings: Lists) -> bool:
+    """Whether our server says that the message's From is forged."""
+    fields = _our_fields(reading.authentication, settings)
+    return any(result[:2] == ("dmarc", "fail") for field in fields for result in field.results)
 
 
 def usual_server(messages: Iterable[tuple[bytes, ...]]) -> str:
