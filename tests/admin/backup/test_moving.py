@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from support import mail
+from support import letters, mail
 from support.models import learned, outward
 from support.stores import configure, contents
 
@@ -72,8 +72,8 @@ def test_everything_moves_to_either_store_and_back(source, any_home):
 
 
 def test_levels_and_correspondents_move_and_the_stores_own_level_stays(source, any_home):
-    answer = b"In-Reply-To: <1@example.org>\n" + mail.clear_spam()
-    record_sent(source.for_user("cat"), [mail.message("Hello")])
+    answer = letters.spammy(letters.ANSWER)
+    record_sent(source.for_user("cat"), [letters.letter()])
     for user in ("ann", "bob"):
         set_level(source.for_user(user), "bold")
     with hamwise.open(any_home) as target:
