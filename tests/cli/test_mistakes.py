@@ -74,3 +74,7 @@ def test_a_fault_in_hamwise_is_one_line_unless_a_traceback_is_asked_for(home, mo
     monkeypatch.setenv("HAMWISE_TRACEBACK", "1")
     with pytest.raises(ZeroDivisionError):
         call(home, "status")
+
+
+def test_a_command_that_an_error_suggests_acts_on_the_same_home(home):
+    assert f"`hamwise --home {home} --user ann log`" in complaint(call(home, "--user", "ann", "undo", "99"))

@@ -1,7 +1,7 @@
 """Access keys, which open the review page and the HTTP API, and the browser sessions that they start.
 
 `hamwise token` manages them. A key belongs to a user, or to the site, which makes it an administrator's.
-Its secret is shown once: the store keeps only a digest.
+Its secret is shown once: the store keeps only a hash.
 """
 
 from hamwise.errors import InputError

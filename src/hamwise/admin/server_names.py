@@ -12,7 +12,7 @@ from hamwise.store.history.recent import Recent, Selection
 from hamwise.values import SITE
 from hamwise.verdict.sender_lists.auth_results import usual_server
 
-_RECENT_MESSAGES = 200  # a judgement: enough to include each account's mail
+_RECENT_MESSAGES = 200  # enough to include each account's mail
 
 
 def suggestions(history_path: str, settings: Settings) -> list[str]:
@@ -20,8 +20,11 @@ def suggestions(history_path: str, settings: Settings) -> list[str]:
     advice = []
     for account, messages in sorted(_recent_fields(history_path, settings).items()):
         name, lists = usual_server(messages), settings.for_account(account).lists
-        believed = lists.is_our_server(name) or (lists.trust_unnamed_header and name == "mx.microsoft.com")
-        if name and not believed and not any(each.endswith(name) for each in lists.server_names):
+        if (
+            name
+            and not lists.is_our_server(name)
+            and not any(each.endswith(name) for each in lists.server_names)
+        ):
             section = f"accounts.{account}" if account else "lists"
             advice.append(
                 f"Recent mail has Authentication-Results from {name}. "

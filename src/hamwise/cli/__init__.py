@@ -8,7 +8,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from hamwise.cli.output import complain
+from hamwise.cli.output import complain, for_this_home
 from hamwise.cli.parser import build_parser, command_in
 from hamwise.errors import UsageError
 from hamwise.filter import cause_of
@@ -54,7 +54,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(error, KeyboardInterrupt):
             complain(cause_of(error) + (_RESUME if args.command in _RESUMABLE else ""))
             return _INTERRUPTED
-        complain(cause_of(error))
+        complain(for_this_home(args, cause_of(error)))
         return 2 if isinstance(error, UsageError) else 1
     finally:
         discard_unwritable()

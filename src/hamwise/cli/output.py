@@ -1,6 +1,7 @@
 """Print for the commands: results on standard output, and progress and errors on standard error."""
 
 import argparse
+import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -12,8 +13,8 @@ from hamwise.wording import printable
 
 Item = TypeVar("Item")
 
-_DELAY = 0.3  # seconds before progress is shown
-_REDRAW = 0.1  # seconds between updates of the bar; both are judgements
+_DELAY = 0.3  # seconds before progress is shown, so that a quick command does not flash a bar
+_REDRAW = 0.1  # seconds between updates of the bar, which looks smooth and costs nothing
 
 
 def report(args: argparse.Namespace, record: Mapping[str, object], *lines: str) -> None:
@@ -41,6 +42,17 @@ def inform(*lines: str) -> None:
 def command(args: argparse.Namespace, words: str, user: str | None = None) -> str:
     """Spell out a command to suggest, with this run's --home and --user, so it acts on the same store."""
     return command_line(args.home, args.user if user is None else user, words)
+
+
+def for_this_home(args: argparse.Namespace, message: str) -> str:
+    """Add this run's --home to the commands that an error suggests, and --user to those on a ledger."""
+    home, user = getattr(args, "home", None), getattr(args, "user", None)
+
+    def spelt(found: re.Match[str]) -> str:
+        is_users = found[1].split()[0] in ("log", "forget", "status", "suspects", "train")
+        return f"`{command_line(home, user if is_users else None, found[1])}`"
+
+    return re.sub(r"`hamwise ([a-z](?:(?!--help)[^`])*)`", spelt, message)
 
 
 def undo_hint(args: argparse.Namespace, batch: int | None) -> str:

@@ -10,7 +10,7 @@ from hamwise.values import Label
 
 Scores = Sequence[tuple[Label, float]]
 
-_CHECKPOINTS = 25  # points on the learning curve; a judgement, as each costs a sort
+_CHECKPOINTS = 25  # points on the learning curve; few, as each costs a sort
 # The bounds of the calibration plot's bands. They are narrow at the ends, where most mail is.
 _CALIBRATION_EDGES = (0.01, 0.05, 0.2, 0.5, 0.8, 0.95, 0.99)
 

@@ -1,4 +1,4 @@
-"""Judge, then learn, with the code of live filtering, on a scratch store."""
+"""Replay mail on a scratch store: judge each message and then learn it, as live filtering would."""
 
 import os
 import tempfile

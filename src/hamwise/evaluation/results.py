@@ -13,8 +13,8 @@ from hamwise.evaluation.trial import Judged
 from hamwise.settings import Settings
 from hamwise.values import Label
 
-MAX_SUSPECTS = 20  # a judgement of how many anyone will check by hand
-_SUSPECT_LOG_ODDS = math.log(99)  # a label is suspect at odds of 99 to 1 against it; a judgement
+MAX_SUSPECTS = 20  # nobody checks more than this by hand
+_SUSPECT_LOG_ODDS = math.log(99)  # a label is suspect at odds of 99 to 1 against it
 _LOWEST_CUTOFF = 0.5  # the lowest that is advised, so that mail that is more likely ham is never junked
 _LEAST_GAP = Decimal("1e-14")  # no cut-off nearer to 1 than this is advised, as a float cannot hold it
 _TWO_DIGITS = Context(prec=2, rounding=ROUND_DOWN)

@@ -6,7 +6,7 @@ from hamwise.tokens.plain_text import text_tokens
 from hamwise.values import Reading
 
 _PREVIEW_CHARS = 80  # the start of a text stands in for a subject in the history and in explanations
-_CHUNK_CHARS = 1 << 16  # digested at a time, so that a long text needs little extra memory
+_CHUNK_CHARS = 1 << 16  # hashed at a time, so that a long text needs little extra memory
 
 
 def read_text(text: str) -> Reading:
@@ -16,8 +16,8 @@ def read_text(text: str) -> Reading:
 
 
 def _identity(text: str) -> str:
-    """Digest the text without its white space, in a way that never gives the identity of a mail."""
-    digest = hashlib.blake2b(digest_size=16, person=b"text")
+    """Hash the text without its white space, in a way that never gives the identity of a mail."""
+    hashed = hashlib.blake2b(digest_size=16, person=b"text")
     for start in range(0, len(text), _CHUNK_CHARS):
-        digest.update("".join(text[start : start + _CHUNK_CHARS].split()).encode(errors="surrogatepass"))
-    return digest.hexdigest()
+        hashed.update("".join(text[start : start + _CHUNK_CHARS].split()).encode(errors="surrogatepass"))
+    return hashed.hexdigest()

@@ -23,7 +23,6 @@ ServerNames = Annotated[str | tuple[str, ...], _NAMES]
 class Lists(NamedTuple):
     authserv_id: ServerNames = ""
     trust_every_header: bool = False
-    trust_unnamed_header: bool = False
 
     @property
     def server_names(self) -> tuple[str, ...]:
@@ -33,7 +32,7 @@ class Lists(NamedTuple):
     @property
     def has_server(self) -> bool:
         """Whether any server is set to vouch for senders."""
-        return bool(self.server_names or self.trust_unnamed_header)
+        return bool(self.server_names)
 
     def is_our_server(self, name: str) -> bool:
         """Whether `authserv_id` has this lower-case name, or a suffix such as `.example.org` that ends it."""

@@ -16,6 +16,10 @@ _KINDS = {
     float: "a number, without quotes",
     str: "text in quotes",
 }
+# For each setting that has been removed, the step to take in its place.
+_REMOVED = {
+    "lists.trust_unnamed_header": 'Delete it. If it was true, add "mx.microsoft.com" to `authserv_id`.',
+}
 
 
 class Rule(NamedTuple):
@@ -65,6 +69,8 @@ def checked(value: object, kind: Any, key: str) -> Any:
 def _section(table: dict[str, object], kind: Any, prefix: str) -> Any:
     """Convert a table to the named tuple `kind`, refusing unknown keys and missing required ones."""
     for name in table:
+        if step := _REMOVED.get(prefix + name):
+            raise SettingsError(f"`{prefix}{name}` is no longer a setting. {step}")
         if name not in kind._fields:
             raise SettingsError(f"`{prefix}{name}` is not a setting. {_advice(name, kind._fields, prefix)}")
     for name in kind._fields:

@@ -2,6 +2,7 @@
 
 import pytest
 from support import mail
+from support.commands import steered
 from support.stores import configure
 
 import hamwise
@@ -140,10 +141,10 @@ def test_a_header_that_was_cut_at_the_limit_is_not_trusted(why_not_allowed):
 
 def test_a_header_without_a_name_needs_its_opt_in_and_must_be_topmost(why_not_allowed):
     assert why_not_allowed(message(MICROSOFT))
-    assert not why_not_allowed(message(MICROSOFT), authserv_id="", trust_unnamed_header=True)
-    assert why_not_allowed(message("other.test; none", MICROSOFT), authserv_id="", trust_unnamed_header=True)
+    assert not why_not_allowed(message(MICROSOFT), authserv_id="mx.microsoft.com")
+    assert why_not_allowed(message("other.test; none", MICROSOFT), authserv_id="mx.microsoft.com")
     assert why_not_allowed(
-        message("spf=none", MICROSOFT, PASS), trust_unnamed_header=True, trust_every_header=True
+        message("spf=none", MICROSOFT, PASS), authserv_id="mx.microsoft.com", trust_every_header=True
     )
 
 
@@ -262,7 +263,7 @@ def test_no_name_is_suggested_if_only_some_mail_bears_it():
 
 
 def test_trusting_unnamed_fields_covers_microsofts_named_ones(why_not_allowed):
-    assert not why_not_allowed(message(f"mx.microsoft.com 1; {DMARC}"), "", trust_unnamed_header=True)
+    assert not why_not_allowed(message(f"mx.microsoft.com 1; {DMARC}"), "mx.microsoft.com")
 
 
 @pytest.mark.parametrize("name", ["evilicloud.com", "icloud.com.evil.test", "evil.test/a.icloud.com"])
@@ -291,3 +292,10 @@ def test_no_display_name_costs_an_allowed_sender_its_entry(why_not_allowed, name
 
 def test_a_suffix_is_suggested_for_several_hosts_of_one_site():
     assert usual_server([(b"mx%d.example.net; none" % number,) for number in range(3)]) == ".example.net"
+
+
+def test_a_removed_setting_says_what_to_do_and_mail_still_passes(home):
+    configure(home, "lists.trust_unnamed_header = true")
+    done = steered(home, "filter", input=mail.clear_ham())
+    assert done.returncode == 0 and done.stdout.endswith(mail.clear_ham())
+    assert b'no longer a setting. Delete it. If it was true, add "mx.microsoft.com"' in done.stderr

@@ -154,7 +154,7 @@ def _newest(model: Model, table: str, where: str, *parameters: object, limit: in
 
 
 def _restore(model: Model, row: Row) -> tuple[Lesson | None, Lesson | None] | None:
-    """Use up a row of `changes`. Returns the lessons taken out and put back, or None if it was overruled."""
+    """Undo one change. Return the lessons taken out and put back, or None if a later change stands."""
     id, seq = row[0], row[-1]
     this = "model = ? AND id = ? AND seq"
     model.sql.rows(f"DELETE FROM changes WHERE {this} = ?", model.id, id, seq)

@@ -7,7 +7,7 @@ from hamwise.values import SITE
 
 
 class ModelRow(NamedTuple):
-    """The defaults describe a model that has no row yet. Only `store.model.Model` changes a row."""
+    """The defaults describe a model that has no row yet. Only `Model` changes a row."""
 
     id: int = 0
     spam: int = 0  # lessons

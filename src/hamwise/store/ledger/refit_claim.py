@@ -15,7 +15,7 @@ import os
 
 from hamwise.store.databases.interface import Transaction
 
-LAPSE_SECONDS = 3.0  # a judgement: three renewals. A live refit that loses its claim only has to write again
+LAPSE_SECONDS = 3.0  # three renewals. A live refit that loses its claim only has to write again
 
 
 class RefitClaim:

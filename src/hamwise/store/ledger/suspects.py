@@ -8,7 +8,7 @@ from hamwise.store.databases.interface import Transaction
 
 class SuspectRow(NamedTuple):
     id: str
-    score: float  # as a stranger's message; see `engines/calibration.py`
+    score: float  # its score if its sender were unknown; see `engines/calibration.py`
     set_aside: bool  # it has no part in the weights
 
 

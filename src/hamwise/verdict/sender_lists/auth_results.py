@@ -81,7 +81,7 @@ def _setting_for(server: str) -> str:
 
 def _our_fields(values: tuple[bytes, ...], settings: Lists) -> list[AuthResults]:
     """Pick the fields that are believed. One of ours that cannot be read is among them."""
-    microsoft = settings.trust_unnamed_header or settings.is_our_server(_MICROSOFT)
+    microsoft = settings.is_our_server(_MICROSOFT)
     found = []
     for at, value in enumerate(values):
         field = parse_auth_results(value)
