@@ -54,8 +54,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(error, KeyboardInterrupt):
             complain(cause_of(error) + (_RESUME if args.command in _RESUMABLE else ""))
             return _INTERRUPTED
+        if isinstance(error, UsageError):
+            complain(cause_of(error))
+            return 2
         complain(for_this_home(args, cause_of(error)))
-        return 2 if isinstance(error, UsageError) else 1
+        return 1
     finally:
         discard_unwritable()
 

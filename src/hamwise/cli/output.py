@@ -52,7 +52,7 @@ def for_this_home(args: argparse.Namespace, message: str) -> str:
         is_users = found[1].split()[0] in ("log", "forget", "status", "suspects", "train")
         return f"`{command_line(home, user if is_users else None, found[1])}`"
 
-    return re.sub(r"`hamwise ([a-z](?:(?!--help)[^`])*)`", spelt, message)
+    return re.sub(r"`hamwise ([a-z][^`]*)`", spelt, message)
 
 
 def undo_hint(args: argparse.Namespace, batch: int | None) -> str:

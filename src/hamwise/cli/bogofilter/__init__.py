@@ -15,6 +15,7 @@ from hamwise.filter import Filter, cause_of, deliver, failure, read
 from hamwise.mail.stamp import stamp
 from hamwise.settings import find_home, load_settings
 from hamwise.values import Origin, Verdict
+from hamwise.verdict.rules import may_be_assumed
 from hamwise.wording import counted
 
 _NAME: Origin = "bogofilter"  # in the log of batches and the history
@@ -139,8 +140,7 @@ class _Call:
         if verdict.reason == "untrained" and not self._warned:
             self._warned = True
             complain(f"{self._filter.store.name} has too few lessons to judge by. Teach it with -s and -n.")
-        # Only the model's verdicts are learned. The others rest on the sender, and not on the words.
-        if self._request.has("-u") and verdict.reason == "model" and verdict.label in ("spam", "ham"):
+        if self._request.has("-u") and may_be_assumed(verdict.reason) and verdict.label in ("spam", "ham"):
             try:
                 note = f"{_NAME}: own verdict"
                 self._filter.learn(
