@@ -51,7 +51,7 @@ def test_own_verdicts_are_assumed_lessons_that_the_user_overrules(bogofilter, tr
     stamped = bogofilter("-u -p", SPAM).stdout
     assert lesson(trained, SPAM) == ("spam", "assumed")
     bogofilter("-Sn", stamped)
-    assert bogofilter("-u -o 1e-12", SPAM).returncode == 0
+    assert bogofilter("-u -o 1e-12", SPAM).returncode == 1
     assert lesson(trained, SPAM) == ("ham", "stated")
     assert bogofilter("-u --ham-cutoff=1e-12", HAM).returncode == 2
     assert lesson(trained, HAM) is None
