@@ -30,7 +30,7 @@ class HistogramTable:
         self._unsaved: Counter[Counts] = Counter()
 
     def share(self, other: "HistogramTable") -> None:
-        """Reuse the histogram that another snapshot of the same version of the model has read."""
+        """Use what another snapshot of the same version of the model has read."""
         self._stored = other._stored
 
     def read(self) -> Histogram:

@@ -25,14 +25,14 @@ def mark(store: Database, ids: list[str], seconds: float, owners: Iterable[str] 
 
 
 def shorten(store: Database, ids: list[str], seconds: float, owners: Iterable[str] = (SITE,)) -> None:
-    """Let these messages' marks expire in `seconds`, if they still have any."""
+    """Make those of the marks that are still there end in so many seconds."""
     with store.writing(_LOCK) as sql:
         statement = "UPDATE own_moves SET expires = ? WHERE id IN carray(?)"
         sql.rows(statement, sql.now() + seconds, _keys(ids, owners))
 
 
 def take(sql: Transaction, id: str, owner: str) -> bool:
-    """Remove a message's mark, and say whether it had one. Each mark can be used only once."""
+    """Remove a message's mark, and say whether it had one. A mark serves once."""
     statement = "DELETE FROM own_moves WHERE id = ? AND expires > ? RETURNING id"
     return bool(sql.rows(statement, *_keys([id], [owner]), sql.now()))
 
