@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from hamwise.store import Database, changing
 from hamwise.store.ledger.histogram import buckets
 from hamwise.store.ledger.model import Model
-from hamwise.values import every_token
+from hamwise.values import SITE, every_token
 
 _PAGE = 20_000  # tokens read in one query, which bounds the memory in use
 
@@ -34,7 +34,7 @@ class Recount:
         counts = {token: (spam[token], ham[token]) for token in spam.keys() | ham.keys()}
         self._tokens = len(counts)
         self._histogram: Counter[tuple[int, int]] = Counter()
-        for pair, tokens in Counter(counts.values()).items():
+        for pair, tokens in Counter(counts.values() if model.name == SITE else ()).items():
             self._histogram.update(dict.fromkeys(buckets(*pair), tokens))
         self._surplus: list[str] = []
         for token, *stored in self._stored():

@@ -1,11 +1,12 @@
-"""A model's histogram: how many tokens have each pair of counts.
+"""The site's histogram: how many tokens have each pair of counts.
 
 The `bernoulli` engine needs a term for every token that a message lacks. Tokens with the same counts
-give the same term, so it reads this table and not the whole vocabulary.
+give the same term, so it reads this table and not the whole vocabulary. It counts only the site's
+tokens as absent, so users' layers keep no histogram.
 """
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Mapping
 
 from hamwise.store.databases.interface import Transaction
 from hamwise.values import ANY_COUNT, RARE_BELOW, Histogram
@@ -39,15 +40,12 @@ class HistogramTable:
             self._stored = Counter({(spam, ham): tokens for spam, ham, tokens in rows})
         return self._stored + self._unsaved if self._unsaved else self._stored
 
-    def move(self, before: Iterable[Counts], after: Iterable[Counts]) -> int:
-        """Record that some tokens' counts have changed. Returns by how many tokens the vocabulary grew."""
-        growth = 0
-        for step, pairs in ((-1, before), (1, after)):
-            for counts, tokens in Counter(pairs).items():
-                growth += step * tokens * any(counts)
+    def move(self, changes: Mapping[Counts, int]) -> None:
+        """Record how many more tokens have each pair of counts."""
+        for counts, tokens in changes.items():
+            if tokens:
                 for bucket in buckets(*counts):
-                    self._unsaved[bucket] += step * tokens
-        return growth
+                    self._unsaved[bucket] = self._unsaved.get(bucket, 0) + tokens
 
     def save(self, model: int) -> None:
         changes = [(model, *bucket, change) for bucket, change in sorted(self._unsaved.items()) if change]
@@ -56,8 +54,6 @@ class HistogramTable:
             " ON CONFLICT (model, spam, ham) DO UPDATE SET tokens = histogram.tokens + excluded.tokens",
             changes,
         )
-        self._sql.many(
-            "DELETE FROM histogram WHERE model = ? AND spam = ? AND ham = ? AND tokens = 0",
-            (change[:3] for change in changes if change[3] < 0),
-        )
+        if changes:
+            self._sql.rows("DELETE FROM histogram WHERE model = ? AND tokens = 0", model)
         self._stored, self._unsaved = None, Counter()

@@ -6,7 +6,7 @@ from hamwise.store.ledger.histogram import HistogramTable
 from hamwise.store.ledger.lessons import COLUMNS, PLACEHOLDERS, Lessons, to_row
 from hamwise.store.ledger.model_row import ModelRow
 from hamwise.store.ledger.token_table import TokenTable
-from hamwise.values import Histogram, Lesson
+from hamwise.values import SITE, Histogram, Lesson
 
 
 class Model:
@@ -144,5 +144,8 @@ class Model:
         self._saved_row = self._row
 
     def _update_histogram(self) -> None:
-        if growth := self._histogram.move(*self.tokens.take_count_changes()):
+        changes = self.tokens.take_count_changes()
+        if self.name == SITE:
+            self._histogram.move(changes)
+        if growth := -changes.get((0, 0), 0):  # the tokens that no lesson has are outside the vocabulary
             self._row = self._row._replace(tokens=self._row.tokens + growth)

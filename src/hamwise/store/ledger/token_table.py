@@ -1,8 +1,9 @@
 """A model's tokens: a cache of their counts and weights, which loads on demand and writes changes back."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import chain, filterfalse, repeat
+from operator import add, sub
 from typing import Any
 
 from hamwise.store.databases.interface import Transaction
@@ -29,10 +30,11 @@ class TokenTable:
         self._sql, self._model, self._slot = sql, model, slot
         self._loaded: set[str] = set()
         self._has_all = not model  # a model that is new has no token in the store that is not here
-        self._unsaved: set[str] = set()
+        self._counted: set[str] = set()  # tokens whose counts are not saved
+        self._moved: set[str] = set()  # tokens whose weights are not saved
         # Groups of tokens by label and step. Counting many lessons at once takes one call to the store.
         self._uncounted: dict[tuple[Label, int], list[tuple[str, ...]]] = defaultdict(list)
-        self._counts_before: dict[str, Counts] = {}
+        self._count_changes: dict[Counts, int] = defaultdict(int)
 
     def share(self, other: "TokenTable") -> None:
         """Use what another snapshot of the same version of the model has loaded, unless that is too much."""
@@ -72,29 +74,24 @@ class TokenTable:
 
     def moved(self, groups: Iterable[Iterable[str]]) -> None:
         """Note that the weights of these tokens have changed, so that `save` writes them."""
-        self._unsaved.update(*groups)
+        self._moved.update(*groups)
 
-    def take_count_changes(self) -> tuple[Iterable[Counts], Iterable[Counts]]:
-        """Return the old and the new counts of the tokens that have been counted since the last call."""
+    def take_count_changes(self) -> dict[Counts, int]:
+        """Return how many more tokens have each pair of counts than at the last call."""
         self._update_counts()
-        before, self._counts_before = self._counts_before, {}
-        return before.values(), self._counts_of(before)
+        changes, self._count_changes = self._count_changes, defaultdict(int)
+        return changes
 
     def save(self, model: int) -> None:
         """Write the changed tokens, and delete those that no lesson has any more."""
-        spam, ham, mean, variance = self.spam.get, self.ham.get, self.mean.get, self.variance.get
-        rows = [
-            (model, t, spam(t, 0), ham(t, 0), mean(t, 0.0), variance(t, 1.0)) for t in sorted(self._unsaved)
-        ]
-        columns = ("spam", "ham", f"mean{self._slot}", f"variance{self._slot}")
-        self._sql.many(
-            f"INSERT INTO tokens (model, token, {', '.join(columns)}) VALUES (?, ?, ?, ?, ?, ?)"
-            f" ON CONFLICT (model, token) DO UPDATE SET {', '.join(f'{c} = excluded.{c}' for c in columns)}",
-            (row for row in rows if row[2] or row[3]),
-        )
-        if gone := [row[1] for row in rows if not (row[2] or row[3])]:
-            self._sql.rows("DELETE FROM tokens WHERE model = ? AND token IN carray(?)", model, gone)
-        self._unsaved = set()
+        gone = {token for token in self._moved if not (self.spam[token] or self.ham[token])}
+        counts = {"spam": (self.spam, 0), "ham": (self.ham, 0)}
+        weights = {f"mean{self._slot}": (self.mean, 0.0), f"variance{self._slot}": (self.variance, 1.0)}
+        self._write(model, self._counted - self._moved, counts)
+        self._write(model, self._moved - gone, counts | weights)
+        if gone:
+            self._sql.rows("DELETE FROM tokens WHERE model = ? AND token IN carray(?)", model, sorted(gone))
+        self._counted, self._moved = set(), set()
 
     def write_spare_weights(self, weights: Iterable[tuple[str, float, float]]) -> None:
         """Write tokens' means and variances to the slot that verdicts do not read."""
@@ -108,21 +105,41 @@ class TokenTable:
         statement = f"SELECT token, {columns} FROM tokens WHERE model = ? AND token IN carray(?)"
         return self._sql.rows(statement, self._model, list(tokens))
 
-    def _counts_of(self, tokens: "dict[str, Counts] | set[str]") -> Iterable[Counts]:
-        return zip(map(self.spam.get, tokens, repeat(0)), map(self.ham.get, tokens, repeat(0)), strict=True)
+    def _write(
+        self, model: int, tokens: set[str], columns: Mapping[str, tuple[Mapping[str, float], float]]
+    ) -> None:
+        """Store some columns of these tokens. Each column is given as its values and their default."""
+        ordered = sorted(tokens)  # the order of the index, in which the store writes fastest
+        values = [map(table.get, ordered, repeat(default)) for table, default in columns.values()]
+        self._sql.many(
+            f"INSERT INTO tokens (model, token, {', '.join(columns)}) VALUES (?, ?{', ?' * len(columns)})"
+            f" ON CONFLICT (model, token) DO UPDATE SET {', '.join(f'{c} = excluded.{c}' for c in columns)}",
+            zip(repeat(model), ordered, *values),
+        )
 
     def _update_counts(self) -> None:
         if not self._uncounted:
             return
         due, self._uncounted = self._uncounted, defaultdict(list)
-        tallies = {kind: Counter(chain.from_iterable(groups)) for kind, groups in due.items()}
-        fresh = set().union(*tallies.values()).difference(self._counts_before)
-        self.load(fresh)
-        self._counts_before.update(zip(fresh, self._counts_of(fresh), strict=True))
-        self._unsaved |= fresh
-        for (label, step), tally in tallies.items():
-            table = self.spam if label == "spam" else self.ham
-            (table.update if step > 0 else table.subtract)(tally)
-        for token in chain.from_iterable(tally for (_, step), tally in tallies.items() if step < 0):
-            if not (self.spam[token] or self.ham[token]):  # if it comes back, it must start afresh
-                self.mean[token], self.variance[token] = 0.0, 1.0
+        # Additions come first, so that a count reaches zero only if it stays there.
+        for label, step in sorted(due, key=lambda kind: -kind[1]):
+            tally = Counter(chain.from_iterable(due[label, step]))
+            self.load(tally)
+            self._add(tally, label, step)
+
+    def _add(self, tally: Counter[str], label: Label, step: int) -> None:
+        """Change the counts under one label. `map` and `zip` keep the work for each token out of Python."""
+        own, other = (self.spam, self.ham) if label == "spam" else (self.ham, self.spam)
+        before = list(map(own.get, tally, repeat(0)))
+        after = list(map(add if step > 0 else sub, before, tally.values()))
+        dict.update(own, zip(tally, after, strict=True))
+        self._counted.update(tally)
+        changes = Counter(zip(before, after, map(other.get, tally, repeat(0)), strict=True))
+        for (old, new, rest), tokens in changes.items():
+            self._count_changes[(old, rest) if label == "spam" else (rest, old)] -= tokens
+            self._count_changes[(new, rest) if label == "spam" else (rest, new)] += tokens
+        if step < 0:
+            for token in tally:
+                if not (own[token] or other[token]):  # if it comes back, it must start afresh
+                    self.mean[token], self.variance[token] = 0.0, 1.0
+                    self._moved.add(token)
