@@ -47,6 +47,29 @@ def test_rspamds_own_bayes_is_taken_out_of_the_score():
         assert (rspamd.weight("BAYES_SPAM"), rspamd.weight("BAYES_HAM")) == (0, 0)
 
 
+def test_hamwise_shares_dovecots_rules_with_the_scripts_that_teach_rspamd(home):
+    with open_folder() as folder:
+        spamd, theirs = folder / "spamd.sock", folder / "theirs.sieve"
+        theirs.write_text('require ["imap4flags", "vnd.dovecot.environment"]; addflag "$RspamdTaught";')
+        # What the manual's `sed` leaves in force.
+        rules = "".join(
+            f" imapsieve_mailbox{number}_before = file:{theirs}\n"
+            f" imapsieve_mailbox{number}_after = file:/etc/dovecot/hamwise/learn-{label}.sieve\n"
+            for number, label in ((1, "spam"), (2, "ham"))
+        )
+        with (
+            serving(home, spamd=spamd, group=dovecot.GROUP),
+            dovecot.running(spamd, more=f"plugin {{\n{rules}}}\n") as mailboxes,
+            hamwise.open(home, "ann") as spam_filter,
+        ):
+            mailboxes.deliver(clear_ham(), "ann")
+            for source, target, lessons in (("INBOX", "Junk", (1, 0)), ("Junk", "INBOX", (0, 1))):
+                mailboxes.move_all("ann", source, target)
+                assert spam_filter.status()[:2] == lessons
+            with mailboxes.imap("ann") as client:
+                assert client.search(None, "KEYWORD $RspamdTaught")[1] == [b"1"]
+
+
 @contextmanager
 def shadow_run(home, version, their_milters=""):
     """Postfix and Dovecot, where the old filter's Sieve rule files what it has flagged."""
