@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -11,6 +12,28 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+_SERVER_FOLDERS = {"imap", "serve", "windows"}
+_SERVER_STARTERS = {
+    "running",
+    "serving",
+    "imap_server",
+    "chromium",
+}  # as test files import them from `support`
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` chooses
+def pytest_collection_modifyitems(items):
+    """Mark the tests that need a server or a browser, which `make test` leaves out."""
+    for item in items:
+        parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+        if (
+            item.path.relative_to(Path(__file__).parent).parts[0] in _SERVER_FOLDERS
+            or _SERVER_STARTERS & vars(item.module).keys()
+            or "postgres_server" in item.fixturenames
+            or any(value == "postgres" for value in parameters if isinstance(value, str))
+        ):
+            item.add_marker("server")
 
 
 @pytest.fixture(autouse=True)

@@ -81,8 +81,11 @@ def surface():
 
 def test_the_public_surface_is_the_one_that_is_pinned():
     pinned, found = set(PINNED.read_text(encoding="utf-8").splitlines()), surface()
-    assert not pinned - found, "These were released, and programs may rely on them."
-    assert not found - pinned, f"If these are meant to stay for good, add them to {PINNED.name}."
+    assert not pinned - found, (
+        "A program that follows the last release's manual must keep working. If users gain by this break,"
+        f" or the manual never named it, take it out of {PINNED.name}. A break needs a step in the changelog."
+    )
+    assert not found - pinned, f"If programs may rely on these, add them to {PINNED.name}."
 
 
 if __name__ == "__main__":
