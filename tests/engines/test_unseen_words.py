@@ -1,7 +1,8 @@
 import pytest
 from support.mail import message
+from support.mime import multipart, part
 
-from hamwise.engines.unseen_words import UNSEEN, unseen_margin
+from hamwise.engines.unseen_words import UNSEEN, groups_to_learn, unseen_margin
 from hamwise.filter.reading import read
 from hamwise.values import Reading
 
@@ -54,3 +55,32 @@ def test_spam_words_among_more_good_ones_bring_a_message_to_even_odds_and_no_fur
     reading = Reading("", ((), (), ()), unseen=("word",) * 60)
     assert unseen_margin(means, reading, margin=-0.5) == 0.5
     assert unseen_margin(means, reading, margin=0.2) == 0
+
+
+LONG_NOTE = f"{HAM_WORDS} is this one real"
+
+
+def attaching(text, attached, kind="text/plain; name=a.txt"):
+    return b"From: ann@example.org\n" + multipart(part(text), part(attached, kind))
+
+
+def test_a_lure_that_is_only_attached_or_quoted_counts(taught):
+    neutral = taught.classify(attaching("", "unknown words")).log_odds
+    assert taught.classify(attaching("", SPAM_WORDS)).log_odds > neutral + 2
+    assert taught.classify(attaching("", HAM_WORDS)).log_odds == neutral
+    assert taught.classify(attaching(f"> {SPAM_WORDS}", HAM_WORDS)).log_odds > neutral + 2
+
+
+def test_an_honest_forward_or_answer_is_not_junked_for_its_spam(taught):
+    forward = attaching(LONG_NOTE, f"Subject: x\n\n{SPAM_WORDS}", "message/rfc822")
+    answer = attaching(f"{LONG_NOTE}\n> {SPAM_WORDS}", "")
+    assert all(verdict.log_odds < 0 for verdict in taught.classify_all([forward, answer]))
+
+
+def test_only_a_spam_with_few_words_of_its_own_is_learned_with_what_it_encloses():
+    bare, note = read(attaching("see this", "lure")), read(attaching(f"{LONG_NOTE}\n> lure", ""))
+    assert "lure" in groups_to_learn(bare, "spam")[1]
+    assert groups_to_learn(bare, "ham") == bare.groups
+    assert groups_to_learn(note, "spam") == note.groups
+    hiding = read(html(HIDDEN.format("agenda")))
+    assert groups_to_learn(hiding, "spam") == hiding.groups

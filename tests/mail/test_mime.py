@@ -117,9 +117,28 @@ def test_attached_messages_come_out_whole_and_nothing_of_the_cover():
 
 
 def test_identity_does_not_follow_the_better_reading_of_a_charset():
-    subject = b"Subject: =?iso-8859-1?q?caf=C3=A9?=\n\n"
+    subject = "Subject: café\n\n".encode()
     assert parse(subject).header.subject() == "café"
     assert identity(subject) == identity("Subject: =?utf-8?q?cafÃ©?=\n\n".encode())
+
+
+def test_a_mislabelled_part_reads_as_in_a_mail_program():
+    assert parse(part("café", "text/plain; charset=iso-8859-1")).parts[0].text == "cafÃ©"
+
+
+def test_a_body_does_not_take_the_charset_of_the_subject():
+    assert words("Subject: =?gb2312?b?t6LGsQ==?=\n\n欢迎咨询".encode()) == {"发票", "欢迎", "迎咨", "咨询"}
+
+
+@pytest.mark.parametrize(("codec", "label"), [("utf-8", "koi8-r"), ("koi8-r", "koi8-r"), ("cp1251", "")])
+def test_a_subject_in_bare_bytes_is_read(codec, label):
+    message = parse("Subject: ваш счёт оплачен\n".encode(codec) + part("", f'text/plain; charset="{label}"'))
+    assert message.header.subject(message.charset) == "ваш счёт оплачен"
+
+
+@pytest.mark.parametrize("field", ["a @ ex . com", "a@ex. com (A)", "A <@b.org:a(b)@ex .com>", "'a@ex.com'"])
+def test_an_obsolete_address_is_read(field):
+    assert parse(f"From: {field}\n\n".encode()).header.addresses(b"from")[0].address == "a@ex.com"
 
 
 @pytest.mark.parametrize(
@@ -129,14 +148,12 @@ def test_identity_does_not_follow_the_better_reading_of_a_charset():
         ("代开发票，欢迎来电咨询", "hz", "hz-gb-2312"),
         ("代开发票，欢迎来电咨询", "gbk", ""),
         ("請求書を送ります", "iso2022_jp", ""),
-        ("Привет, ваш счёт оплачен вчера", "koi8-r", "us-ascii"),
-        ("Привет, ваш счёт оплачен вчера", "utf-8", "windows-1251"),
-        ("Votre colis a été expédié, merci de vérifier", "cp1252", "utf-8"),
-        ("cheap watches", "ascii", "utf-16"),
+        ("Привет, ваш счёт оплачен вчера", "koi8-r", "x-unknown"),
+        ("Votre colis a été expédié, merci de vérifier", "cp1252", ""),
         ("Grüße aus Köln", "cp850", "ibm850"),
     ],
 )
-def test_a_rare_missing_or_impossible_charset_gives_the_words(text, codec, label):
+def test_a_rare_missing_or_unknown_charset_gives_the_words(text, codec, label):
     assert words(part(text.encode(codec), f'text/plain; charset="{label}"')) == words(part(text))
 
 

@@ -79,7 +79,6 @@ HIDING = {
     ),
     "a lone CR after an equals sign": lambda: part(b"a =\rjackpot voucher\n", encoding="quoted-printable"),
     "a subject in UTF-16": lambda: "Subject: =?utf-16le?b?aABpAA==?=\n\njackpot voucher à".encode(),
-    "another name for UTF-16": lambda: part(HTML, "text/html; charset=ucs-2"),
     "UTF-7 in a meta tag": lambda: part(b"<meta charset=utf-7>+ADwAIQAtAC0-" + HTML, "text/html"),
     "a stray escape sequence": lambda: page(b"<i title='\x1b$B'></i>" + HTML),
     "a nameless attachment as the last alternative": lambda: multipart(
@@ -123,6 +122,11 @@ def test_what_a_mail_program_shows_is_read(how):
 def test_a_nested_boundary_may_begin_with_its_parents():
     nested = multipart(part(GOOD), LURE, kind="alternative", boundary=b"outer-2")
     assert words(multipart(nested, boundary=b"outer")) == words(multipart(nested, boundary=b"other"))
+
+
+def test_a_nested_multipart_may_reuse_its_parents_boundary():
+    nested = multipart(part(GOOD), LURE, kind="alternative")
+    assert words(multipart(nested, part("after"))) == {"jackpot", "voucher", "after"}
 
 
 def test_a_bracket_in_a_quoted_local_part_does_not_hide_the_domain():

@@ -137,3 +137,20 @@ def test_a_damaged_archive_never_gives_an_altered_message(tmp_path, pack, data):
     (tmp_path / "packed").write_bytes(data.draw(damaged(pack({"Inbox/1.eml": A, "Junk/2.eml": B}), start=4)))
     with suppress(InputError):
         assert {item for item in contents(tmp_path / "packed") if isinstance(item, bytes)} <= {A, B}
+
+
+@pytest.mark.parametrize("pack", [tarred, tgz])
+def test_joined_tars_are_all_read(saved, pack):
+    first, second = message("first"), message("second")
+    assert contents(saved(pack({"1.eml": first}) + pack({"2.eml": second}))) == [first, second]
+
+
+def test_nothing_is_read_of_a_zipped_mbox_with_a_wrong_checksum(saved):
+    data = zipped({"Inbox": mbox(*[message(body="x" * 9000 + "\n")] * 200)}, zipfile.ZIP_STORED)
+    assert contents(saved(data.replace(b"xx", b"xy", 1))) == ["unreadable"]
+
+
+def test_the_skip_of_an_mbox_that_is_cut_short_says_how_much_was_read(saved):
+    data = gzip.compress(mbox(*[message(body="x" * 9000 + "\n")] * 300))
+    *entries, skip = read([str(saved(data[:-20]))])
+    assert f"its first {len(entries)} messages were read" in skip.message

@@ -71,6 +71,7 @@ LINES = st.sampled_from(["From x\n", ">From x\n", ">>From \n", "\n", "To: y\n", 
 @settings(derandomize=True, deadline=None, database=None)
 @given(st.lists(st.lists(LINES), min_size=1, max_size=4), st.integers(1, 90), st.booleans(), st.booleans())
 def test_an_mbox_round_trips_wherever_reads_end(bodies, size, crlf, by_length):
+    bodies = [*bodies, []] if by_length else bodies  # one message alone does not show who wrote its length
     messages = [(measured if by_length else lambda it: message(body=it))("".join(body)) for body in bodies]
     data = b"".join(FROM_LINE + raw + b"\n" for raw in messages) if by_length else mbox(*messages)
     if crlf and not by_length:

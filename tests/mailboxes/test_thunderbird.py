@@ -113,3 +113,10 @@ def test_a_damaged_index_is_parsed_or_refused(data):
     except ValueError:
         return
     assert all(row.keys() <= {b"flags"} for rows in tables.values() for row in rows)
+
+
+def test_the_index_of_an_exchange_account_says_what_was_deleted(tmp_path):
+    inbox = "Mail/outlook.example.com/Inbox"
+    emptied = index().replace(b"onlineName", b"other")
+    write(tmp_path, {inbox: mbox(with_id("a")), inbox + ".msf": emptied})
+    assert learned(ham=[str(tmp_path)]) == {}

@@ -59,6 +59,11 @@ def groups_to_learn(reading: Reading, label: Label) -> TokenGroups:
     return (*groups[:BODY], (*groups[BODY], *added)[:MAX_GROUP_TOKENS], *groups[BODY + 1 :])
 
 
+def attached_and_quoted(reading: Reading) -> list[str]:
+    """Return those of `reading.unseen` that a lesson may learn."""
+    return list(dict.fromkeys(every_token(reading.unseen[kind] for kind in _kinds(reading.unseen)[1:])))
+
+
 def _kinds(unseen: tuple[str, ...]) -> list[slice]:
     """Return where the hidden tokens are, and then the attached and the quoted ones if there are any."""
     breaks = [at for at, token in enumerate(unseen) if token == UNSEEN_BREAK]

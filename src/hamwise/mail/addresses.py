@@ -24,7 +24,7 @@ _PIECE = re.compile(
     + rb'|(=\?[^?\s]*+\?[bBqQ]\?[^?\s<>]*+\?=(?!@)|(?:%s|\\?\S)(?>[^\s"(<,;\\]++|\\.)*+)' % QUOTED,
     re.S,
 )
-_MAX_PIECES = 2000  # of a field, half from each end; a judgement
+_MAX_PIECES = 2000  # of a field, half from each end
 _LAST_SEPARATOR = (b"", b"", b"", b",", b"")
 
 
@@ -114,7 +114,8 @@ def _split(value: bytes, charset: str) -> tuple[Address, ...]:
         if inside := bracketed.strip(b"<> \t\n"):
             in_brackets.append(inside)
         elif word:
-            if bare and bare[-1].endswith(b"@"):  # white space and comments may stand around the @
+            # In the obsolete syntax, white space and comments may stand around the @ and the domain's dots.
+            if bare and (bare[-1].endswith((b"@", b".")) or word.startswith(b".")):
                 bare[-1] += word[:MAX_HOST_CHARS]
             elif b"@" in word and not word.endswith(b"?="):
                 bare.append(previous + word if word.startswith(b"@") else word)
@@ -138,7 +139,10 @@ def _name(words: list[bytes], address: bytes, charset: str) -> str:
 def _spelt(written: bytes) -> str:
     """Spell an address without its comments, quotes, route or group name, and cut it short."""
     written = without_comments(written)
-    local, at, domain = b" ".join(written.split()).decode(errors="replace").rpartition("@")
+    written = b" ".join(written.split()).replace(b" .", b".").replace(b". ", b".")
+    if written.startswith(b"'") and written.endswith(b"'"):
+        written = written[1:-1]
+    local, at, domain = written.decode(errors="replace").rpartition("@")
     if not at:
         return domain[:_MAX_LOCAL_CHARS].lower()
     # Each half keeps one character more than is valid, so that a long address never turns into another.

@@ -6,15 +6,20 @@ say that a message is from outside, and that are made mostly of the words that s
 
 import re
 from collections.abc import Iterable
+from itertools import islice
 
-_MAX_LINES, _MAX_CHARS = 8, 700  # the longest stock banners have five lines and about 450 characters
-_LEAST_KNOWN_SHARE = 0.5  # of a line's words. The rest leaves room for the names of a firm and its help desk
+_MAX_LINES, _MAX_CHARS = 10, 700  # the longest stock banners have five lines and about 450 characters
+# The share of a line's words that must be such words, if it warns and if it does not. The rest leaves room
+# for the names of a firm and its help desk.
+_KNOWN_IN_WARNING, _KNOWN_IN_NOTICE = 0.5, 0.7
+_LINE = r".++(?:(?<=[\w, ])\n[ \t]*+(?=[a-zß-ÿ]).++)*+\s*+"  # with the rest of a sentence that was wrapped
 
 # Each of these is the start of a word, in the main languages of Europe, and in Chinese, Japanese and Korean.
 _OUTSIDE = (
     "extern|extér|estern|ekstern|outside|außerhalb|ausserhalb|hors de|dehors|fuera de|fora d|fuori|buiten"
     "|utanför|utenfor|uden for|ulkopuol|zewnętr|spoza|внешн|извне|外部|社外|組織外|외부"
     "|often get|first time|not previously|untrusted sender|unknown sender|nicht häufig|nicht oft|pas souvent"
+    "|from the internet|open attachments|opening attachments|click links|click on links|clicking links"
 )
 _MAIL = (
     "e-?mail|mail|e-post|messag|mensa|send|absend|afsend|avs[aäe]nd|afzend|nachricht|courri|expédit|correo"
@@ -24,12 +29,15 @@ _MAIL = (
 _CAUTION = (
     "caut|warn|attenti|attenz|atenci|atenç|achtung|vorsicht|careful|beware|alert|prudenc|precauc|cuidado|avis"
     "|avert|advert|advars|waarschuw|voorzichtig|varning|varoitus|uwaga|ostroż|вниман|осторож|注意|警告|주의"
-    "|click|cli[cq]|kli[ck]|attach|anh[aä]ng|suspic|verd[aä]cht|phish|unless|trust|recogni|important|safe"
-    "|report|password|credential|legitim|verif|ссылк|влож"
+    "|suspic|verd[aä]cht|phish|unless|trust|recogni|legitim|security|notice|think|learn why|doubt|with care"
+    "|do not|don.t|never|nicht|kein|ne cli|n.ouvr"
+    "|no haga|no abra|não|non cli|non apr|niet|geen|inte |ikke|не |zjqcmqryfpfpt"  # the last is Proofpoint's marker
 )
 _OTHER = (
-    "this|that|these|from|origin|organi|compan|corpor|universi|institut|network|domain|system|source|address"
-    "|link|open|know|content|expect|please|notice|note|think|before|exercis|especial|when|with|your|have|sure"
+    "click|cli[cq]|kli[ck]|attach|anh[aä]ng|important|safe|report|password|credential|verif|ссылк|влож|treat"
+    "|internet|servic"
+    "|this|that|these|from|origin|organi|compan|corpor|universi|institut|network|domain|system|source|address"
+    "|link|open|know|content|expect|please|note|before|exercis|especial|when|with|your|have|sure|often"
     "|sent|came|come|receiv|respond|repl|request|contact|help|desk|support|secur|doubt|never|provid|inform"
     "|learn|take|care|extra|even|look|someone|button|forward|delet|confirm|caref|malicious|only|follow|been"
     "|correspond|unsolicit|unexpect|download|enter|shar|sensitiv|personal|believ|party|vigilan|stop|user|were"
@@ -47,10 +55,10 @@ def between_banners(text: str) -> tuple[int, int]:
     """Return where a banner at the top of the text ends, and where one at the bottom starts."""
     start, end = 0, len(text)
     lead, last = len(text) - len(text.lstrip()), len(text.rstrip())
-    if _says_outside(top := text[lead : lead + _MAX_CHARS]) and (size := _size(top.splitlines(True))):
+    if _says_outside(top := text[lead : lead + _MAX_CHARS]) and (size := _size(re.findall(_LINE, top))):
         start = lead + size
     bottom = text[max(start, last - _MAX_CHARS) : last]
-    if _says_outside(bottom) and (size := _size(reversed(bottom.splitlines(True)))):
+    if _says_outside(bottom) and (size := _size(reversed(re.findall(_LINE, bottom)))):
         end = last - size
     return start, end
 
@@ -66,22 +74,17 @@ def _says_outside(text: str) -> bool:
 
 def _size(lines: Iterable[str]) -> int:
     """Count the characters of the banner that these lines begin with, if they do."""
-    read, banner, count, is_open = "", "", 0, False
-    for written in lines:
+    read = banner = ""
+    for written in islice(lines, _MAX_LINES):
         read, line = read + written, written.lower()
-        # Text without spaces has no words to count, so only its cues tell.
-        words = re.findall(r"[a-zß-ӿ]{4,}", re.sub(r"\S+[@/]\S+", "", line))
         if not re.search(r"\w", line):
-            is_open = False
             continue
-        known = sum(map(is_banner_word, words))
-        has_cue = re.search(f"{_OUTSIDE}|{_CAUTION}", line)
-        count += 1
-        if count > _MAX_LINES or not (has_cue or is_open):
+        # Text without spaces has no words to count, so only its cues tell.
+        words = re.findall(r"[a-zß-ӿ]{4,}", re.sub(r"\S*[@/]\S*", "", line))
+        warns = re.search(_CAUTION, line)
+        least = (_KNOWN_IN_WARNING if warns else _KNOWN_IN_NOTICE) * len(words)
+        if not (warns or _says_outside(line)) or sum(map(is_banner_word, words)) < least:
             break
-        # The end of a wrapped sentence may be little but a name.
-        if known < _LEAST_KNOWN_SHARE * (len(words) - (4 if is_open else 2 if has_cue and not banner else 0)):
-            break
-        banner, is_open = read, len(line) > 50 and line.rstrip()[-1].isalnum()
+        banner = read
     is_about_mail = re.search(f"{_MAIL}|{_CAUTION}", banner.lower()) or len(banner.split()) == 1
     return len(banner) if _says_outside(banner) and is_about_mail else 0

@@ -1,4 +1,4 @@
-"""Turn bytes into text, by their charset label or, where that is missing or impossible, by a detector."""
+"""Turn bytes into text, by their charset label or, where there is none, by a detector."""
 
 import codecs
 from functools import lru_cache
@@ -11,38 +11,41 @@ _MAIL_ONLY = {
     **dict.fromkeys(("iso-2022-kr", "csiso2022kr"), "iso2022_kr"),
     **dict.fromkeys(("hz-gb-2312", "hz"), "hz"),
     **dict.fromkeys(("cp949", "uhc"), "cp949"),
-    **{f"{maker}{page}": f"cp{page}" for maker in ("cp", "ibm") for page in (437, 850, 852, 932, 936, 950)},
+    **{
+        f"{maker}{page}": f"cp{page}"
+        for maker in ("cp", "ibm")
+        for page in (437, 850, 852, 874, 932, 936, 950)
+    },
     **{name: name for name in ("utf-32", "utf-32be", "utf-32le", "johab", "maccyrillic")},
     "iso-2022-jp-2": "iso2022_jp_1",  # Python's codec of that name raises on some escape sequences
 }
 _COMMON = frozenset(("", "us-ascii", "utf-8", "iso-8859-1", "windows-1252"))  # in which ASCII is itself
-_SINGLE_BYTE = ("windows-", "iso-8859-", "koi8-")  # any bytes fit these labels, even UTF-8
 _WIDE = ("utf-16", "utf-32")
-_SAMPLE_BYTES = 64 * 1024  # given to the detector; a judgement
-_ASCII = bytes(range(128))
+# What the detector chooses from: the charsets in which mail is still sent without a label.
+_DETECTED = (
+    *("utf-8", "cp1252", "cp1250", "cp1251", "koi8-r", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
+    *("gb18030", "big5", "shift_jis", "euc-jp", "iso-2022-jp", "euc-kr"),
+)
 
 
 def decode(data: bytes, label: str) -> str:
-    """Decode text that came with this charset label, which may be "" or wrong."""
-    if label in _COMMON and data.isascii() and b"\x1b" not in data:
+    """Decode text by its charset label, right or wrong, as a mail program does. An unknown label is none."""
+    if label in _COMMON and data.isascii() and (label or b"\x1b" not in data):
         return data.decode()
-    encoding = _encoding(label)
+    encoding = _encoding(label) or _encoding(detected_charset(data)) or webencodings.UTF8
     text: str = webencodings.decode(data, encoding)[0]
-    if encoding.name == "utf-7":  # it can spell half of a surrogate pair, which cannot be stored or printed
-        text = text.encode(errors="replace").decode()
-    impossible = _is_impossible(data, label, text)
-    if impossible or (not data.isascii() and encoding.name.startswith(_SINGLE_BYTE)):
-        import cchardet
+    # UTF-7 can spell half of a surrogate pair, which cannot be stored or printed.
+    return text.encode(errors="replace").decode() if encoding.name == "utf-7" else text
 
-        start = max(0, len(data) - len(data.lstrip(_ASCII)) - _SAMPLE_BYTES // 2)
-        detected = cchardet.detect(data[start : start + _SAMPLE_BYTES])["encoding"] or ""
-        if impossible or detected == "UTF-8":
-            guess: str = webencodings.decode(data, _encoding(detected))[0]
-            if _is_impossible(data, detected, guess):
-                return text
-            # One stray escape sequence makes Japanese, with errors, of all the ASCII that follows it.
-            return f"{text}\n{guess}" if label and data.isascii() and "\ufffd" in guess else guess
-    return text
+
+def detected_charset(data: bytes) -> str:
+    import chardet
+
+    return chardet.detect(data, include_encodings=_DETECTED, max_bytes=len(data) + 1)["encoding"] or "utf-8"
+
+
+def is_known(label: str) -> bool:
+    return _encoding(label) is not None
 
 
 def decode_by_label(data: bytes, label: str) -> str:
@@ -53,7 +56,7 @@ def decode_by_label(data: bytes, label: str) -> str:
 
 def charset_name(label: str) -> str:
     """Return the one name of the charset that a label stands for. An unknown label stands for UTF-8."""
-    return str(_encoding(label).name)
+    return str((_encoding(label) or webencodings.UTF8).name)
 
 
 def keeps_ascii(label: str) -> bool:
@@ -61,20 +64,9 @@ def keeps_ascii(label: str) -> bool:
     return label in _COMMON or not charset_name(label).startswith((*_WIDE, "utf-7", "hz"))
 
 
-def _is_impossible(data: bytes, label: str, text: str) -> bool:
-    """Whether `data` cannot be in the charset by which it was decoded to `text`."""
-    if data.isascii():
-        escapes = "\x1b" in text and "\x1b$" in text  # one character is found much faster than two
-        return escapes or (charset_name(label).startswith(_WIDE) and b"\0" not in data)
-    if label in ("us-ascii", "ascii"):
-        return True
-    # A few bad bytes do not overturn a label: most of what is not ASCII must have failed.
-    return 2 * text.count("\ufffd") > len(text) - len(text.encode("ascii", "ignore"))
-
-
 @lru_cache(maxsize=128)
-def _encoding(label: str) -> webencodings.Encoding:
+def _encoding(label: str) -> webencodings.Encoding | None:
     if name := _MAIL_ONLY.get(label.strip().lower()):
         return webencodings.Encoding(name, codecs.lookup(name))
     found = webencodings.lookup(label) if label.isascii() else None
-    return found if found and found.name != "replacement" else webencodings.UTF8
+    return found if found and found.name != "replacement" else None

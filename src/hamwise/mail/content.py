@@ -30,10 +30,12 @@ _BY_EXTENSION = {
     **dict.fromkeys(("ics", "vcs", "ical"), "text/calendar"),
     **dict.fromkeys(("eml", "mht", "mhtml"), "message/rfc822"),
     "svg": "image/svg+xml",
+    "pdf": "application/pdf",
     "txt": "text/plain",
     "p7m": "application/pkcs7-mime",
 }
 _SYNONYMS = {
+    "application/x-pdf": "application/pdf",
     "application/ics": "text/calendar",
     "text/x-vcalendar": "text/calendar",
     "application/xhtml+xml": "text/html",

@@ -2,7 +2,7 @@
 
 import re
 
-_MAX_COMMENT_DEPTH = 4  # a judgement; a bracket that opens a deeper comment counts as never closed
+_MAX_COMMENT_DEPTH = 4  # a bracket that opens a deeper comment counts as never closed
 
 QUOTED = rb'"(?>[^"\\]++|\\.)*+"'
 COMMENT = rb"\((?>[^()\\]++|\\.|" * _MAX_COMMENT_DEPTH + rb"(?!)" + rb")*+\)" * _MAX_COMMENT_DEPTH

@@ -43,8 +43,8 @@ _FILLER = (
     r"(?:e-?mail|mail|message|sender|source|from|possible|probable|likely|potential|use|correo|courriel)"
 )
 _GATEWAY_TAG = (
-    rf"(?i)(?:[\[{{(<【]|[*#!]{{2,9}}+)(?:\W{{0,3}}{_FILLER}){{0,2}}\W{{0,3}}{_WARNING}"
-    rf"(?:[ :-]{{1,3}}(?:{_FILLER}|{_WARNING})){{0,3}}[ ?!:\d./]{{0,12}}(?:[\]}})>】]|[*#!]{{2,9}}+):?"
+    rf"(?i)(?:[\[{{(<【]|[*#!]{{1,9}}+)(?:\W{{0,3}}{_FILLER}){{0,2}}\W{{0,3}}{_WARNING}"
+    rf"(?:[ :-]{{1,3}}(?:{_FILLER}|{_WARNING})){{0,3}}[ ?!:\d./]{{0,12}}(?:[\]}})>】]|[*#!]{{1,9}}+):?"
     rf"|(?:^|(?<=: ))(?:caution\W+)?(?:ext|extern\w{{0,2}})(?: {_FILLER})?(?: ?:| [-|])"
 )
 _MAY_HAVE_TAG = re.compile(

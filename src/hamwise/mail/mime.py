@@ -12,12 +12,12 @@ from hamwise.mail.header import Header
 from hamwise.mail.parts import Part, Walk
 from hamwise.mail.spans import Span, Splitter
 
-__all__ = ["Message", "Part", "attached_messages", "parse", "unwrap"]
+__all__ = ["Message", "Part", "attached_messages", "has_outlook_item", "parse", "unwrap"]
 
 
 class Message(NamedTuple):
     header: Header
-    charset: str  # the one that the header names, for text that names none itself
+    charset: str  # of the bytes that header fields have outside encoded words
     parts: list[Part]  # those of attached messages too
     flaws: list[str]  # tokens for the limits that were reached, and for what was broken
     body_start: int
@@ -34,6 +34,14 @@ def attached_messages(raw: bytes) -> list[bytes]:
     """Return the messages that were forwarded as attachments of this one, but not theirs in turn."""
     walk = Walk(raw)
     return [span.decoded() for span in _attached(walk.splitter, walk.body, 0, limits.MAX_PARTS)]
+
+
+def has_outlook_item(raw: bytes) -> bool:
+    """Whether a message has another attached in Outlook's own format, which is not read."""
+    parts = (part for part in parse(raw).parts if part.listed)
+    return any(
+        part.type == "application/vnd.ms-outlook" or part.filename.lower().endswith(".msg") for part in parts
+    )
 
 
 def unwrap(raw: bytes) -> bytes:

@@ -35,14 +35,16 @@ def cut_to_shares(bodies: list[bytes], weights: list[int]) -> list[bytes]:
     return list(map(_both_ends, bodies, _shares(sizes, weights, limits.MAX_TEXT_BYTES)))
 
 
-def text_of(body: bytes, content: Content, default_charset: str) -> str:
+def text_of(body: bytes, content: Content) -> str:
     """Decode a part's body by its charset, and join the lines that were broken for transport."""
     charset = content.charset
-    if not charset:
-        # Mail programs take no charset from a <meta> or from another field if it would garble ASCII.
-        meta = content.opens_as == "text/html" and _META_CHARSET.search(body, 0, _META_BYTES)
-        hints = (meta[1].decode().lower() if meta else "", default_charset)
-        charset = next((hint for hint in hints if hint and keeps_ascii(hint)), "")
+    if (
+        not charset
+        and content.opens_as == "text/html"
+        and (meta := _META_CHARSET.search(body, 0, _META_BYTES))
+    ):
+        label = meta[1].decode().lower()
+        charset = label if keeps_ascii(label) else ""  # mail programs ignore one that would garble ASCII
     if content.opens_as == "text/calendar":
         body = re.sub(rb"\r?\n[ \t]", b"", body)  # its lines may be folded in the middle of a character
     text = decode(body, charset)

@@ -11,7 +11,7 @@ from hamwise import limits
 from hamwise.mail.content import Content
 from hamwise.mail.part_text import cut_to_shares, read_bodies, text_of
 from hamwise.mail.spans import Span, Splitter
-from hamwise.mail.text import TRANSFER_ENCODINGS, charset_of_encoded_words
+from hamwise.mail.text import TRANSFER_ENCODINGS, charset_of_fields
 
 _MESSAGE = "message/rfc822"
 _SIGNED = "application/pkcs7-mime"
@@ -69,11 +69,13 @@ class Walk:
     def __init__(self, raw: bytes) -> None:
         self.splitter = Splitter(len(raw))
         self.header, self.body = self.splitter.entity(raw, 0, len(raw), message=True)
-        self.charset = self.body.content.charset or charset_of_encoded_words(self.header.raw(b"subject"))
+        fields = self.header.raw(b"subject") + b" " + self.header.raw(b"from")
+        self.charset = charset_of_fields(fields, self.body.content.charset)
         self._parts_used = 0
         self._effort = 1.0  # the share that is left of the work allowed for signed and TNEF parts
         self._container_bytes = limits.MAX_CONTAINER_BYTES
         self._uuencode_bytes = limits.MAX_LONG_TEXT_BYTES  # of plain text, searched for uuencoded files
+        self._pdfs: list[tuple[Span, _Node]] = []
         self._alternatives: list[list[list[_Node]]] = []  # the branches of each multipart/alternative
 
     def parts(self) -> list[Part]:
@@ -82,7 +84,7 @@ class Walk:
         if len(nodes) == 1 and (span := nodes[0].span) and span.size <= limits.MAX_PART_BYTES:
             nodes[0].body = span.decoded()  # a message of one part has nothing to share out
             _choose_stand_ins(nodes)
-            return _parts_of(nodes[0], self.charset)
+            return _parts_of(nodes[0])
         with_text = [node for node in nodes if node.span]
         bodies, too_long = read_bodies([node.span for node in with_text if node.span])
         for node, body in zip(with_text, bodies, strict=True):
@@ -95,16 +97,30 @@ class Walk:
             weights = [_OWN_TEXT_WEIGHT if node.role == "own" else 1 for node in with_text]
             for node, body in zip(with_text, cut_to_shares(bodies, weights), strict=True):
                 node.body = body
-        return [part for node in nodes for part in _parts_of(node, self.charset)]
+        return [part for node in nodes for part in _parts_of(node)] + self._pdf_parts()
+
+    def _pdf_parts(self) -> list[Part]:
+        """Return the text of the PDF files. Of too many, the longest are read, so that filler hides none."""
+        fitting = [(span, node) for span, node in self._pdfs if span.size <= limits.MAX_PDF_BYTES]
+        fitting.sort(key=lambda pdf: -pdf[0].size)
+        decoded = [(span.decoded(), node) for span, node in fitting[: limits.MAX_PDFS]]
+        if not (files := [(data, node) for data, node in decoded if b"%PDF-" in data[: limits.KIB]]):
+            return []
+        from hamwise.mail.containers.pdf import pdf_texts
+
+        return [
+            Part("text/plain", text=text, role="forwarded" if node.role == "forwarded" else "attached")
+            for text, (_, node) in zip(pdf_texts([data for data, _ in files]), files, strict=True)
+        ]
 
     def _nodes(self, span: Span, depth: int, room: int) -> list[_Node]:
         """List a part and all that is inside it. `room` is how many more parts this branch may have."""
         if len(span.contents) > 1 and room > 1:
             readings = [span._replace(contents=(content,)) for content in span.contents]
-            first, *others = self._branches(readings, depth, room)
+            first, *rest = self._branches(readings, depth, room)
             # A sender may choose which reading each program sees, so one is the message only if all agree.
             agree = len({content._replace(charset="") for content in span.contents}) == 1
-            return first + _not_inline(others) if agree else _not_inline([first, *others])
+            return first + _not_inline(rest) if agree else _not_inline([first, *rest])
         content, kind = span.content, span.content.opens_as
         if not kind.startswith(_HOLDS_PARTS):
             return self._leaf(span, room)
@@ -144,6 +160,9 @@ class Walk:
     def _leaf(self, span: Span, room: int) -> list[_Node]:
         """List a part that holds no others, and any files that are uuencoded in its text."""
         content = span.content
+        if content.opens_as == "application/pdf":
+            self._pdfs.append((span, node := _Node(content)))
+            return [node]
         if content.type == "text/plain" and content.encoding not in TRANSFER_ENCODINGS and room > 0:
             searched = min(span.size, self._uuencode_bytes // 2)
             self._uuencode_bytes -= searched
@@ -226,10 +245,10 @@ def _choose_stand_ins(nodes: list[_Node]) -> None:
                 node.role = "own"
 
 
-def _parts_of(node: _Node, default_charset: str) -> list[Part]:
+def _parts_of(node: _Node) -> list[Part]:
     """Return a node as a part. One that opens as another type is listed under both types."""
     kind, opens_as, encoding, charset, filename, *_ = node.content
-    text = text_of(node.body, node.content, default_charset) if node.body else ""
+    text = text_of(node.body, node.content) if node.body else ""
     part = Part(kind, charset, encoding, filename, text, node.role, node.listed)
     if opens_as == "text/calendar":
         from hamwise.mail.containers.calendar import invitation_text

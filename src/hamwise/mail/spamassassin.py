@@ -32,7 +32,7 @@ _SITE_DETAILS = re.compile(r'(?<=the system )"[\w.-]{1,253}"|(?<=see\s)\S{1,100}
 _RULE = re.compile(r"^ {0,3}-?\d{1,4}(?:\.\d)? [A-Z_][\w]{1,60} .*(?:\n {20}.*){0,12}", re.M)
 _MAX_STRANGE_LETTERS = 20  # outside the template, the preview and the rules: room for a tag in the subject
 # The preview is compared with the original in runs of this many letters. Not all need be found, as
-# SpamAssassin decodes and renders in its own way. Both figures are a judgement, tried on real reports.
+# SpamAssassin decodes and renders in its own way. Both figures were tried on real reports.
 _RUN_LETTERS = 12
 _MIN_PREVIEW_SHARE = 0.6
 _MAX_HOP_BYTES = 600  # a longer one may have its address pushed out of what is read

@@ -80,6 +80,8 @@ class Splitter:
 
         ranges, strays = self._between_boundaries(span)
         found = parts(ranges, room)
+        if any(_reuses_boundary(part, span) for part in found):
+            found = _regrouped(parts(self._between_boundaries(span, past_the_end=True)[0], room), span)
         if not strays:
             return found, []
         nested = {b"--" + part.content.boundary.rstrip() for part in found}  # may begin with this boundary
@@ -114,7 +116,9 @@ class Splitter:
         longest = heapq.nlargest(room - 2 * edge, ranges[edge:-edge], key=lambda each: each[1] - each[0])
         return ranges[:edge] + sorted(longest) + ranges[-edge:]
 
-    def _between_boundaries(self, span: Span) -> tuple[list[_Range], list[_Range]]:
+    def _between_boundaries(
+        self, span: Span, *, past_the_end: bool = False
+    ) -> tuple[list[_Range], list[_Range]]:
         """Return the parts, and the range from each line that only begins like a boundary to the next."""
         boundary = span.content.boundary.rstrip()
         if not boundary:
@@ -142,11 +146,33 @@ class Splitter:
             if after := _AFTER_BOUNDARY.match(raw, at, end):
                 if 0 <= opened <= found:
                     ranges.append((opened, max(opened, found - (raw[found - 1] == ord("\r")))))
-                if after[1]:
+                if after[1] and not past_the_end:
                     return ranges, strays
-                opened, stray = after.end(), -1
+                opened, stray = -1 if after[1] else after.end(), -1
         self.flaws.add("limit:parts")
         return [*ranges, (max(opened, span.start), end), *_last_part(raw, delimiter, at, end)], strays
+
+
+def _reuses_boundary(part: Span, parent: Span) -> bool:
+    content = part.content
+    return content.boundary == parent.content.boundary and content.opens_as.startswith("multipart/")
+
+
+def _regrouped(parts: list[Span], parent: Span) -> list[Span]:
+    """Give a multipart that reuses its parent's boundary all the parts up to its own closing line."""
+    closing = re.compile(rb"\r?\n--%s--" % re.escape(parent.content.boundary.rstrip()))
+    found: list[Span] = []
+    depth = 0
+    for part in parts:
+        closed = closing.match(part.raw, part.end)
+        if depth:
+            found[-1] = found[-1]._replace(end=closed.end() if closed else part.end)
+        else:
+            found.append(part)
+        depth += _reuses_boundary(part, parent) - bool(closed)
+        if depth < 0:
+            break
+    return found
 
 
 def _last_part(raw: bytes, delimiter: bytes, start: int, end: int) -> list[_Range]:

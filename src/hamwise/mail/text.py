@@ -4,8 +4,8 @@ import binascii
 import re
 from collections.abc import Callable
 
-from hamwise.limits import MAX_PART_BYTES
-from hamwise.mail.charsets import decode, decode_by_label
+from hamwise.limits import MAX_FIELD_BYTES, MAX_PART_BYTES
+from hamwise.mail.charsets import decode, detected_charset, is_known, keeps_ascii
 
 _UUENCODE = ("x-uuencode", "x-uue", "uuencode", "uue")
 TRANSFER_ENCODINGS = ("base64", "quoted-printable", *_UUENCODE)  # those that change the bytes
@@ -18,7 +18,6 @@ _ODD_SOFT_BREAK = re.compile(rb"=(?:[ \t]++\r?\n|\r(?!\n))")
 # Twenty characters of ASCII or UTF-8. Random bytes have such a run about once in 50 MB.
 _RUN_OF_TEXT = rb"(?:[\t\n\r -~]|[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}){20}"
 _MAX_PADDINGS = 50_000  # enough for each line of the longest text that is read
-_MAX_DETECTED_RUNS = 20  # a field that changes charset more often is read by its labels alone, which is quick
 # The white space between two encoded words is not part of the text (RFC 2047, section 6.2).
 _ENCODED_WORD = re.compile(rb"=\?([^?\s*]*)[^?\s]{0,20}\?([bBqQ])\?([^?]*)\?=(?:\s+(?==\?))?")
 
@@ -52,7 +51,12 @@ def _undo_base64(data: bytes) -> bytes:
     return b"".join(binascii.a2b_base64((run[:-1] if len(run) % 4 == 1 else run) + b"==") for run in runs)
 
 
-def field_text(value: bytes, charset: str = "", decoder: Callable[[bytes, str], str] = decode) -> str:
+def _decode_run(data: bytes, label: str) -> str:
+    """Decode a piece of a field. A message has too many to detect the charset of each."""
+    return decode(data, label if is_known(label) else "utf-8")
+
+
+def field_text(value: bytes, charset: str = "", decoder: Callable[[bytes, str], str] = _decode_run) -> str:
     """Return a header field as it is shown, on one line. `charset` is for bytes outside encoded words."""
     if value.isascii() and b"=?" not in value:
         return " ".join(value.decode().split())
@@ -67,12 +71,17 @@ def field_text(value: bytes, charset: str = "", decoder: Callable[[bytes, str], 
             data = _undo_base64(coded) if kind in b"bB" else binascii.a2b_qp(coded, header=True)
             # Senders split a character between two words.
             runs.append((name, runs.pop()[1] + data if runs and runs[-1][0] == name else data))
-    if len(runs) > _MAX_DETECTED_RUNS:
-        decoder = decode_by_label
     return " ".join("".join(decoder(data, name) for name, data in runs).split())
 
 
-def charset_of_encoded_words(value: bytes) -> str:
-    """Return the charset of the first encoded word in a field, or ""."""
-    word = _ENCODED_WORD.search(value)
-    return word[1][:40].decode("latin-1").lower() if word else ""
+def charset_of_fields(fields: bytes, body_charset: str) -> str:
+    """Return the charset of the bytes that header fields have outside encoded words.
+
+    That is UTF-8 by RFC 6532. Older programs wrote them in the charset of the body.
+    """
+    if fields.isascii() or "\ufffd" not in fields.decode(errors="replace"):
+        return "utf-8"
+    is_named = (
+        is_known(body_charset) and keeps_ascii(body_charset) and body_charset not in ("us-ascii", "utf-8")
+    )
+    return body_charset if is_named else detected_charset(fields[:MAX_FIELD_BYTES])

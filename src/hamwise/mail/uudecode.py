@@ -5,7 +5,7 @@ import re
 
 _LINE = re.compile(rb"^(?:([!-M][ -`]{4,62}+)|begin [0-7]{3,4} .*|`|end)\r?(?:\n|\Z)", re.M)
 _MIN_LINE_BYTES = 30  # on average; real lines have 61 but for the last, and a flood of short ones is slow
-_LINE_SLACK = 4  # characters by which a line may differ from its stated length; a judgement
+_LINE_SLACK = 4  # characters by which a line may differ from its stated length, as blanks get lost
 
 
 def undo_uuencode(data: bytes) -> bytes:

@@ -20,7 +20,7 @@ from hamwise.mailboxes import compression, file_types
 from hamwise.mailboxes.entries import ArchiveLimitError
 from hamwise.mailboxes.storage import Read, Sidecar, sidecar_parser
 
-# An archive that is past one of these limits is skipped. All are judgements.
+# An archive that is past one of these limits is skipped. They are far above any real export.
 MAX_ARCHIVE_ENTRIES = 1_000_000  # files and folders; their names are held in memory
 MAX_ARCHIVE_DEPTH = 64  # folders within folders
 MAX_ARCHIVE_GROWTH = 100  # its size unpacked, as a multiple of its own
@@ -28,7 +28,9 @@ MIN_ARCHIVE_ALLOWANCE = 1024 * limits.MIB  # any archive may unpack to this much
 
 _MAX_NAME_CHARS = 4096  # Linux's limit for a path
 _MAX_TAR_HEADER_BYTES = 64 * limits.KIB  # `tarfile` would hold an extended header of any size in memory
+_MAX_UNCHECKED_BYTES = 32 * limits.KIB  # a smaller file of a zip comes whole in the first read
 _ENCRYPTED, _UTF8 = 0x1, 0x800  # flags of a zip entry
+_MAGIC_OFFSET = 257  # in a tar's header
 _UNIX = 3  # the system that made a zip entry
 
 
@@ -154,6 +156,10 @@ def _list_zip(source: zipfile.ZipFile, archive: Archive) -> None:
 
 
 def _open_zipped(source: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Read:
+    if entry.file_size > _MAX_UNCHECKED_BYTES:  # the checksum is tested at the end, after mail has been used
+        with source.open(entry) as member:
+            while member.read(limits.MIB):
+                pass
     return source.open(entry).read
 
 
@@ -178,7 +184,17 @@ class _Tar:
         return data
 
     def list_into(self, archive: Archive) -> None:
+        """List every tar in the stream. There are several if they were joined with `cat`."""
         self._archive = archive
+        self._list_one(archive)
+        # Reading to the end also checks the checksum of a compressed file.
+        while data := archive.limited(self._stream.read)(limits.MIB):
+            start = (len(data) - len(data.lstrip(b"\0"))) // tarfile.BLOCKSIZE * tarfile.BLOCKSIZE
+            if data.startswith(b"ustar", start + _MAGIC_OFFSET):
+                archive.count_bytes(self.seek(self.tell() - len(data) + start))  # it is unpacked again
+                self._list_one(archive)
+
+    def _list_one(self, archive: Archive) -> None:
         extents: dict[str, tuple[int, int]] = {}
         source = tarfile.TarFile(fileobj=cast(IO[bytes], self), encoding="utf-8")
         while entry := source.next():
@@ -201,8 +217,6 @@ class _Tar:
                 archive.add(entry.name, _Member(start, partial(self._open, start, size), is_first_name=False))
         if not self._ended:  # `tarfile` takes a damaged header for the end
             raise OSError("the mark that ends a tar is missing")
-        while archive.limited(self._stream.read)(limits.MIB):
-            pass  # the checksum of a compressed file is checked at its end
 
     def _open(self, start: int, size: int) -> Read:
         if start == self._last_linked[0]:

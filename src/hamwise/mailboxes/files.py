@@ -1,9 +1,12 @@
 """Read the messages of one file or pipe, whatever its format."""
 
 import io
+import os
 import re
 import sys
 from collections.abc import Iterator
+from contextlib import nullcontext
+from itertools import chain, islice
 from typing import NamedTuple
 
 from hamwise import limits
@@ -19,6 +22,9 @@ _CHUNK = limits.MIB  # each later read; large enough that the cost of a call doe
 _EMLX_LENGTH = re.compile(rb" *(\d{1,10}) *\r?\n")
 _PLIST = re.compile(rb"\s*<(?:\?xml|plist)")
 _PLIST_END_SPAN = 32  # how near the end of an .emlx file its closing tag must be
+_ACCOUNT_PATH = re.compile(
+    r"[/\\]Mail[/\\][\w-]+(?:\.[\w-]+)+(?<!\.sbd)[/\\]"
+)  # Exchange's, named after its server
 _TEXT_NAME = re.compile(r"\.txt(?:\.(?:gz|bz2|xz))?$", re.IGNORECASE)
 _MESSAGE_NAME = re.compile(r"(?:\.eml|[/\\]\d+)(?:\.(?:gz|bz2|xz))?$", re.IGNORECASE)  # digits: MH
 
@@ -31,6 +37,7 @@ class Found(NamedTuple):
     alone: bool = True  # it is the only message of its file
     deleted: bool = False  # its mail program no longer shows it
     indexed_as: str | None = None  # its entry in Thunderbird's index; None if there is no index
+    may_have_labels: bool = True  # false in an mbox that Takeout did not write
 
 
 def messages_in(file: File, *, whole: bool = True) -> Iterator[Found | Skipped]:
@@ -38,17 +45,23 @@ def messages_in(file: File, *, whole: bool = True) -> Iterator[Found | Skipped]:
 
     Without `whole`, a message may be cut short after its header, which is enough to count and label it.
     """
+    count = 0
     try:
-        if file.path == "-":
-            yield from _messages(file, sys.stdin.buffer.read, whole)
-        else:
-            with file.storage.reading(file.path) as read:
-                yield from _messages(file, read, whole)
+        with (
+            nullcontext(sys.stdin.buffer.read)
+            if file.path == "-"
+            else file.storage.reading(file.path) as read
+        ):
+            for item in _messages(file, read, whole):
+                count += 1
+                yield item
     except FileNotFoundError as error:
         if file.named:  # inside a mailbox, files come and go while its owner reads mail
             yield unreadable(file.path, error)
     except OSError as error:
-        yield unreadable(file.path, error)
+        problem = unreadable(file.path, error)
+        rest = f"{problem.message} Only its first {count:,} messages were read."
+        yield problem._replace(message=rest) if count else problem
 
 
 def messages_in_bytes(data: bytes, name: str) -> Iterator[Found | Skipped]:
@@ -99,7 +112,12 @@ def _dbox_message(file: File, head: bytes, read: Read) -> Found | Skipped:
 
 
 def _mbox_messages(file: File, pieces: Iterator[mbox.Piece]) -> Iterator[Found | Skipped]:
-    index = _imap_index(file)
+    index = _server_index(file)
+    # One message's marks may be its sender's. A program that keeps the file marks its start too.
+    start = list(islice(pieces, 2))
+    has_state = [bool(piece.raw and marks.has_mailbox_state(piece.raw)) for piece in start]
+    all_have_top = all(marks.top_fields(piece.raw or b"") for piece in start)
+    pieces = chain((start.pop(0) for _ in has_state), pieces)
     for number, (raw, last, from_line, offset) in enumerate(pieces, 1):
         alone = last and number == 1
         source = file.path if alone else f"{file.path}:{number}"
@@ -107,15 +125,23 @@ def _mbox_messages(file: File, pieces: Iterator[mbox.Piece]) -> Iterator[Found |
             yield too_large(source)
         elif number > 1 or not marks.is_folder_data(raw):
             indexed_as = index.find(offset, raw) if index else None
-            marked = not (alone and file.named) and marks.deleted_in_mbox(raw)
+            is_kept = has_state[-1] if number == 1 else has_state[0]
+            trusts_top = all_have_top or marks.is_own_separator(from_line)
+            marked = not (alone and file.named) and (
+                (trusts_top and marks.deleted_by_thunderbird(raw))
+                or (is_kept and marks.deleted_by_status(raw))
+            )
             deleted = marked or (index is not None and indexed_as is None)
-            yield Found(Entry(source, raw), from_line, alone, deleted, indexed_as)
+            yield Found(Entry(source, raw), from_line, alone, deleted, indexed_as, trusts_top)
 
 
-def _imap_index(file: File) -> FolderIndex | None:
-    """Return Thunderbird's index of an IMAP folder. A local folder needs none: its messages are marked."""
+def _server_index(file: File) -> FolderIndex | None:
+    """Return Thunderbird's index of an account's folder. A local folder needs none: its mail is marked."""
     index = file.storage.sidecar(file.sidecar) if file.sidecar else None
-    return index if isinstance(index, FolderIndex) and (index.is_imap or file.folder.in_imap_cache) else None
+    if not isinstance(index, FolderIndex):
+        return None
+    is_account = file.folder.in_imap_cache or _ACCOUNT_PATH.search(os.path.abspath(file.path))
+    return index if index.is_on_server or is_account else None
 
 
 def _refusal(file: File, head: bytes) -> Skipped | None:

@@ -122,9 +122,8 @@ class Labeller:
             use_labels = is_mbox and not (found.alone and file.named) and not self._root_is_sorted
         else:
             use_labels = is_mbox or placed.role is None
-        if use_labels and (labels := marks.gmail_labels(found.entry.raw)):
-            placed = self._by_labels(placed, labels)
-            return placed._replace(sent=placed.sent and marks.has_own_gmail_labels(found.entry.raw))
+        if use_labels and found.may_have_labels and (labels := marks.gmail_labels(found.entry.raw)):
+            return self._by_labels(placed, labels)
         return self._without_copies(placed, found) if placed.label == "ham" else placed
 
     def _role(self, folder: Folder) -> Role | None:

@@ -1,4 +1,7 @@
-"""Read what mail programs note on a stored message, such as that it is deleted, or its Gmail labels."""
+"""Read what mail programs note on a stored message, such as that it is deleted, or its Gmail labels.
+
+A sender can write any of these fields too, so each counts only where the mailbox's own program puts it.
+"""
 
 import re
 from hashlib import blake2b
@@ -14,9 +17,16 @@ MOZILLA_EXPUNGED = 0x0008  # deleted or moved, and still in the file until the f
 MOZILLA_IMAP_DELETED = 0x00200000
 _APPLE_DELETED = 0x2
 
-_MOZILLA_STATUS = re.compile(rb"\nX-Mozilla-Status: *([0-9a-fA-F]{4})\s")
-_MOZILLA_STATUS2 = re.compile(rb"\nX-Mozilla-Status2: *([0-9a-fA-F]{8})\s")
-_X_STATUS_DELETED = re.compile(rb"\nX-Status: *[AFT]*D[AFT]* *\r?\n")
+# Thunderbird and Takeout put their fields above all that came with the message.
+_TOP_FIELDS = re.compile(
+    rb"(?i)(?:\n(?:X-Mozilla-[\w-]++|X-Account-Key|X-UIDL|X-GM-\w++|X-Gmail-Labels):.*+(?>\n[ \t].*+)*+)*+"
+)
+# They also write their own separator. A server that delivers into an mbox writes the sender's address.
+_OWN_SEPARATOR = re.compile(rb"From (?:-|\d+@xxx)?(?:\s|\Z)")
+_MOZILLA_STATUS = re.compile(rb"\nX-Mozilla-Status: *([0-9a-fA-F]{4})\b")
+_MOZILLA_STATUS2 = re.compile(rb"\nX-Mozilla-Status2: *([0-9a-fA-F]{8})\b")
+_X_STATUS = re.compile(rb"\nX-Status: *([A-Z]*)")
+_MAILBOX_STATE = re.compile(rb"\n(?:Status|X-UID|X-IMAP(?:base)?):")
 _MAILDIR_TRASHED = re.compile(r"[:;!]2,[A-Z]*T[A-Za-z]*$")
 _APPLE_FLAGS = re.compile(rb"<key>flags</key>\s*<integer>(\d{1,20})</integer>")
 _GMAIL_LABELS = re.compile(rb"\nX-Gmail-Labels:(.*(?:\n[ \t].*)*)", re.IGNORECASE)
@@ -40,15 +50,32 @@ def fingerprint(raw: bytes) -> bytes:
     return blake2b(b"\n".join(_NAMING_FIELDS.findall(_header(raw))), digest_size=16).digest()
 
 
-def deleted_in_mbox(raw: bytes) -> bool:
-    """Return whether Thunderbird's or mutt's status fields mark the message as deleted."""
-    header = _header(raw)
-    if b"-Status" not in header:
-        return False
-    for field, bit in ((_MOZILLA_STATUS, MOZILLA_EXPUNGED), (_MOZILLA_STATUS2, MOZILLA_IMAP_DELETED)):
-        if (match := field.search(header)) and int(match[1], 16) & bit:
-            return True
-    return _X_STATUS_DELETED.search(header) is not None
+def top_fields(raw: bytes) -> bytes:
+    """Return the fields that stand where Thunderbird and Takeout write theirs."""
+    top = _TOP_FIELDS.match(b"\n" + raw[: 2 * _MAX_LABEL_BYTES])
+    return top[0] if top else b""
+
+
+def is_own_separator(from_line: bytes) -> bool:
+    """Return whether Thunderbird or Takeout wrote this separator of an mbox."""
+    return _OWN_SEPARATOR.match(from_line) is not None
+
+
+def deleted_by_thunderbird(raw: bytes) -> bool:
+    top = top_fields(raw)
+    fields = (_MOZILLA_STATUS, MOZILLA_EXPUNGED), (_MOZILLA_STATUS2, MOZILLA_IMAP_DELETED)
+    return any((match := field.search(top)) and int(match[1], 16) & bit for field, bit in fields)
+
+
+def has_mailbox_state(raw: bytes) -> bool:
+    """Return whether the message has the fields with which mutt or an IMAP server keeps an mbox."""
+    return _MAILBOX_STATE.search(_header(raw)) is not None
+
+
+def deleted_by_status(raw: bytes) -> bool:
+    """Return whether such a program's `X-Status`, which is the last of that name, says "deleted"."""
+    found = _X_STATUS.findall(_header(raw))
+    return bool(found) and b"D" in found[-1] and has_mailbox_state(raw)
 
 
 def deleted_in_maildir(path: str) -> bool:
@@ -67,16 +94,9 @@ def is_folder_data(raw: bytes) -> bool:
     return b"FOLDER INTERNAL DATA" in raw[: limits.KIB] and b"\nX-IMAP" in _header(raw)
 
 
-def has_own_gmail_labels(raw: bytes) -> bool:
-    """Return whether the export wrote the Gmail labels. Labels below a Received field came from a sender."""
-    header = _header(raw)
-    match = _GMAIL_LABELS.search(header)
-    return match is not None and b"\nreceived:" not in header[: match.start()].lower()
-
-
 def gmail_labels(raw: bytes) -> tuple[str, ...]:
     """Return the labels that Google Takeout wrote in the message's header."""
-    match = _GMAIL_LABELS.search(_header(raw))
+    match = _GMAIL_LABELS.search(top_fields(raw))
     if match is None:
         return ()
     text = field_text(match[1][:_MAX_LABEL_BYTES])

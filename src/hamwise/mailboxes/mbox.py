@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from hamwise import limits
-from hamwise.mailboxes.file_types import BLANK_LINE, BOM, FIELD, has_mail_header
+from hamwise.mailboxes.file_types import BLANK_LINE, BOM, FIELD, has_mail_header, header_of
 
 _CHUNK = limits.MIB  # of each read; large enough that the cost of a call does not show
 _SEPARATOR_SPAN = 8 * limits.KIB  # more than the longest text that _SEPARATOR can look at
@@ -24,7 +24,7 @@ _LOCAL_DATE = rb"[^\s@]{1,64}+@\S{1,255}+ [^\n]{0,40}?\d\d:\d\d:\d\d"
 _UNDATED = rb"(?:-|MAILER-DAEMON)(?: [^\n]{0,80}+)?\r?|\r?"
 _FROM_LINE = rb"From (?:(?>[^\n]{0,320}?%s|%s)[^\n]{0,80}+|%s)\n" % (_DATE, _LOCAL_DATE, _UNDATED)
 _THEN_HEADER = rb"(?=(?:[^\r\n][^\n]{0,998}+\n){0,4}?(?:%s)?%s)" % (BOM, FIELD)
-_SEPARATOR = re.compile(rb"\n" + _FROM_LINE + _THEN_HEADER)
+_SEPARATOR = re.compile(rb"\n(?=[F\xef])(?:%s)?%s%s" % (BOM, _FROM_LINE, _THEN_HEADER))  # files may be joined
 _OPENING = re.compile(rb"(?:%s)?[\r\n]*+%s%s" % (BOM, _FROM_LINE, _THEN_HEADER))
 _UNDATED_OPENING = re.compile(rb"(?:%s)?From [^\s:]+\r?\n" % BOM)
 
@@ -70,23 +70,37 @@ class _Window:
         self._from_line = opening.removeprefix(BOM).lstrip()
         self._read = read
         self._exhausted = False
+        self._all_measured: bool | None = None  # whether each message so far had a true Content-Length
         self.finished = False
 
     def take_message(self) -> Piece:
         """Return the next message, and move the window past it."""
         from_line, offset = self._from_line, self._position - len(self._from_line)
         end, following, overflowed = self._find_separator()
+        measured = None if overflowed else self._follow_content_length(end)
+        if measured and measured[1] != following and not self._writes_lengths(measured[1]):
+            measured = None
+        self._all_measured = bool(measured) and self._all_measured is not False
         if overflowed:
             raw = None
-        elif measured := self._follow_content_length(end):
+        elif measured:
             end, following = measured
             raw = self._copy(end)  # programs that write Content-Length do not quote `From ` lines
         else:
             raw = self._unquote(self._before_blank_line(end))
         self.finished = following is None
-        self._from_line = bytes(self._data[end : following or end]).lstrip()
+        self._from_line = bytes(self._data[end : following or end]).lstrip().removeprefix(BOM)
         self._drop(following or len(self._data))
         return Piece(raw, self.finished, from_line, offset)
+
+    def _writes_lengths(self, following: int | None) -> bool:
+        """Whether other messages show that the file's writer states each length. A sender can state one."""
+        if self._all_measured is not None or following is None:
+            return bool(self._all_measured)
+        self._fill(following + _HEADER_SPAN)
+        return bool(
+            _CONTENT_LENGTH.search(b"\n" + header_of(bytes(self._data[following : following + _HEADER_SPAN])))
+        )
 
     def _drop(self, size: int) -> None:
         del self._data[:size]

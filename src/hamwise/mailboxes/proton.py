@@ -12,9 +12,9 @@ from hamwise import limits
 METADATA_SUFFIX = ".metadata.json"
 LABELS_FILE = "labels.json"
 
-_MAX_JSON_BYTES = 16 * limits.MIB  # a judgement; a message's metadata takes a few KB
-_MAX_LABELS = 100  # of one message; a judgement
-_MAX_NAME_CHARS = 400  # of a folder with its parents; a judgement
+_MAX_JSON_BYTES = 16 * limits.MIB  # a message's metadata takes a few KB
+_MAX_LABELS = 100  # of one message; people give a few
+_MAX_NAME_CHARS = 400  # of a folder with its parents, four of the longest names
 _SYSTEM_LABELS = {
     "0": "Inbox",
     "1": "Drafts",

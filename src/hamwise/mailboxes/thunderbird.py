@@ -1,6 +1,6 @@
-"""Read Thunderbird's index of an IMAP folder, which says what the folder still holds.
+"""Read Thunderbird's index of an IMAP or Exchange folder, which says what the folder still holds.
 
-When mail leaves an IMAP folder, Thunderbird leaves its copy in the mbox file, unmarked, until the folder is
+When mail leaves such a folder, Thunderbird leaves its copy in the mbox file, unmarked, until the folder is
 compacted. Only the index (`NAME.msf`) shows that it has gone.
 """
 
@@ -11,11 +11,11 @@ from typing import NamedTuple
 from hamwise import limits
 from hamwise.mailboxes import marks, mork
 
-MAX_FOLDER_INDEX_BYTES = 512 * limits.MIB  # a judgement; an index takes under 1 KB for each message
+MAX_FOLDER_INDEX_BYTES = 512 * limits.MIB  # an index takes under 1 KB for each message
 
 _MESSAGES = b"ns:msg:db:row:scope:msgs:all", 1
 _FOLDER = b"ns:msg:db:row:scope:dbfolderinfo:all", 1
-_COLUMNS = {b"message-id", b"flags", b"storeToken", b"msgOffset", b"X-GM-LABELS", b"numMsgs", b"onlineName"}
+_COLUMNS = set(b"message-id flags storeToken msgOffset X-GM-LABELS numMsgs onlineName ewsId".split())
 _DOWNLOADED = 0x80  # the flag of a message whose body is in the mbox file
 _OWN_MAIL_LABEL = re.compile(rb"\\(Sent|Draft)")
 
@@ -23,7 +23,7 @@ _OWN_MAIL_LABEL = re.compile(rb"\\(Sent|Draft)")
 class FolderIndex(NamedTuple):
     """The messages that a folder holds. Each maps to "Sent" or "Draft" if Gmail labels it so, else to ""."""
 
-    is_imap: bool  # the folder has a name on a server
+    is_on_server: bool  # the folder has a name or an id there
     by_offset: dict[int, str]  # by the position of its `From ` line in the mbox file
     by_message_id: dict[bytes, str]
 
@@ -51,7 +51,7 @@ def _index(tables: dict[mork.Key, list[mork.Cells]]) -> FolderIndex | None:
     folder = next(iter(tables.get(_FOLDER, ())), {})
     if _MESSAGES not in tables and folder.get(b"numMsgs") != b"0":
         return None
-    index = FolderIndex(bool(folder.get(b"onlineName")), {}, {})
+    index = FolderIndex(bool(folder.get(b"onlineName") or folder.get(b"ewsId")), {}, {})
     for row in tables.get(_MESSAGES, ()):
         flags = int(row.get(b"flags") or b"0", 16)
         if flags & (marks.MOZILLA_EXPUNGED | marks.MOZILLA_IMAP_DELETED):

@@ -10,7 +10,7 @@ import pytest
 from compressed_rtf import compress
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.mime import multipart, page, part, tokens, unseen, words_read
+from support.mime import multipart, page, part, tokens, unseen, words, words_read
 
 FOLDER = Path(__file__).parents[2] / "fixtures/reading"
 CASES = json.loads((FOLDER / "cases.json").read_text(encoding="utf-8"))
@@ -91,6 +91,23 @@ def test_flowed_text_keeps_its_spaces_without_delsp_and_its_signature_with_it():
         "timetable",
         "ann",
     }
+
+
+def in_tnef(rtf):
+    return part(encodebytes(tnef((0x9003, properties(0x102, 0x1009, compress(rtf))))), TNEF, "base64")
+
+
+def test_rtf_is_read_in_the_charset_of_its_font():
+    rtf = rb"{\rtf1\ansi{\fonttbl{\f0\fcharset0 A;}{\f1\fswiss\fcharset204 B;}}\f1 \'ec\'e8\'f0\par}"
+    assert words(in_tnef(rtf)) == {"мир"}
+
+
+def test_html_inside_rtf_is_read_as_html():
+    raw = in_tnef(
+        rb"{\rtf1\ansi\fromhtml1 {\*\htmltag64 <p>}\htmlrtf {\b other\htmlrtf0 jackpot\htmlrtf }\htmlrtf0 "
+        rb'{\*\htmltag84 <div style="display:none">}agenda{\*\htmltag92 </div>}}'
+    )
+    assert (words(raw), unseen(raw)) == ({"jackpot"}, {"agenda"})
 
 
 def test_text_that_only_looks_uuencoded_is_still_read():

@@ -7,6 +7,7 @@ from functools import cache, partial
 from hamwise.cli.opening import add_engine, messages
 from hamwise.cli.output import complain_untrained, report, tracked
 from hamwise.cli.teaching.sources import add_text_flag
+from hamwise.engines.unseen_words import attached_and_quoted
 from hamwise.filter import Filter
 from hamwise.filter.parallel import in_parallel, read_all
 from hamwise.formatting.json_records import verdict_record
@@ -61,6 +62,7 @@ def _verdicts(
 
 def _tokens(args: argparse.Namespace) -> None:
     for reading, source in read_all(messages(args.paths, is_text=args.text)):
-        tokens = every_token(reading.groups)
-        record = {"source": source, "id": reading.id, "tokens": tokens}
-        report(args, record, source, *(f"  {token}" for token in tokens))
+        own, others = every_token(reading.groups), attached_and_quoted(reading)
+        record = {"source": source, "id": reading.id, "tokens": own + others, "only_towards_spam": others}
+        lines = [*(f"  {token}" for token in own), *(f"  {token} (only towards spam)" for token in others)]
+        report(args, record, source, *lines)

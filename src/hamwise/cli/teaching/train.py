@@ -10,7 +10,7 @@ from hamwise.cli.teaching.status import missing_lines
 from hamwise.cli.teaching.suspects import notice_lines
 from hamwise.errors import UsageError
 from hamwise.filter.parallel import read_all
-from hamwise.mail.mime import attached_messages
+from hamwise.mail.mime import attached_messages, has_outlook_item
 from hamwise.mailboxes import Plan, Skipped
 from hamwise.mailboxes.entries import skipped as skip
 from hamwise.review import suspects
@@ -106,7 +106,10 @@ def _messages(
             continue
         entry, label = item
         raws = attached_messages(entry.raw) if args.attached else [entry.raw]
-        if not raws:
+        if args.attached and has_outlook_item(entry.raw):
+            advice = "has an Outlook .msg file attached. Save that, and convert it with `msgconvert`."
+            skipped.add(skip(entry.source, "outlook", advice))
+        elif not raws:
             skipped.add(
                 skip(
                     entry.source, "nothing-attached", "has no message attached. Forward it as an attachment."

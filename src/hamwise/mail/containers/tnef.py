@@ -4,14 +4,13 @@
 Attached Outlook items, such as a forwarded message or a contact, are not opened.
 """
 
-import re
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
 from hamwise.limits import KIB
-from hamwise.mail.charsets import decode
+from hamwise.mail.charsets import decode_by_label
 from hamwise.mail.content import Content, file_content
 from hamwise.mail.spans import Span, whole
 
@@ -28,8 +27,6 @@ _FIXED_BYTES = {0x05: 8, 0x06: 8, 0x07: 8, 0x14: 8, 0x40: 8, 0x48: 16}  # any ot
 # For one message, whose first TNEF part may use half. Each keeps the worst case to about 0.1 s.
 _MAX_ATTRIBUTES = 2_000
 _MAX_PROPERTY_VALUES = 20_000
-_MAX_COMPRESSED_RTF_BYTES = 64 * KIB
-_MAX_RTF_BYTES = 256 * KIB
 
 
 def tnef_parts(data: bytes, effort: float) -> list[Span]:
@@ -59,8 +56,12 @@ def tnef_parts(data: bytes, effort: float) -> list[Span]:
 
 def _body(bodies: dict[int, tuple[bytes, str]], effort: float) -> list[Span]:
     """Pick the form of the body that Outlook shows: HTML, or else RTF, or else plain text."""
-    if _RTF in bodies and (text := _rtf_text(bodies[_RTF][0], effort)).strip():
-        bodies[_PLAIN] = text.encode(errors="replace"), "utf-8"
+    if _RTF in bodies and _HTML not in bodies:
+        from hamwise.mail.containers.rtf import rtf_body
+
+        text, kind = rtf_body(bodies[_RTF][0], effort)
+        if text.strip():
+            bodies[_HTML if kind == "text/html" else _PLAIN] = text.encode(errors="replace"), "utf-8"
     for tag, kind in ((_HTML, "text/html"), (_PLAIN, "text/plain")):
         data, charset = bodies.get(tag, (b"", ""))
         if data.strip(b"\0"):
@@ -70,7 +71,7 @@ def _body(bodies: dict[int, tuple[bytes, str]], effort: float) -> list[Span]:
 
 def _file(file: dict[int, tuple[bytes, str]]) -> Span:
     name, charset = file.get(_LONG_NAME) or file.get(_FILE_NAME, (b"", ""))
-    return whole(file[_FILE_DATA][0], file_content(decode(name[:KIB], charset).strip("\0")))
+    return whole(file[_FILE_DATA][0], file_content(decode_by_label(name[:KIB], charset).strip("\0")))
 
 
 def _attributes(data: bytes) -> Iterator[tuple[int, bytes]]:
@@ -109,23 +110,3 @@ def _properties(data: bytes) -> Iterator[tuple[int, int, bytes]]:
                 continue
             for _ in range(count):
                 yield tag, single, block(number())
-
-
-def _rtf_text(compressed: bytes, effort: float) -> str:
-    """Return the words and links at the start of a compressed RTF body, or "" if it is broken."""
-    from compressed_rtf import decompress
-    from compressed_rtf.crc32 import crc32
-    from striprtf.striprtf import rtf_to_text
-
-    # The library checks the size and checksum, so the piece that is read gets a header of its own.
-    kind, piece = compressed[8:12], compressed[16 : 16 + int(effort * _MAX_COMPRESSED_RTF_BYTES)]
-    header = struct.pack("<II4sI", len(piece) + 12, len(piece), kind, crc32(piece) if kind == b"LZFu" else 0)
-    try:
-        rtf = decompress(header + piece)[: int(effort * _MAX_RTF_BYTES)].decode("latin-1")
-        links = re.findall(r'(?:HYPERLINK |href=)"([^"\s]{1,2000})"', rtf)
-        # The library's own search for links and fonts takes cubic time, so it is given none to find.
-        rtf = re.sub(r"(?i)\\(?:fldinst|fonttbl)", r"\\comment", rtf)
-        text = rtf_to_text(rtf, errors="replace")  # type: ignore[no-untyped-call]
-        return "\n".join([text, *links])
-    except Exception:  # both libraries raise plain exceptions of many kinds
-        return ""

@@ -9,7 +9,7 @@ from hamwise.mail.spans import Span
 _FILE = re.compile(
     rb"^begin [0-7]{3,4} (\S.{0,255})\n((?>[ -M`][ -`]{0,62}+\r?\n|\r?\n)++)(?:end\r?$|\Z)", re.M
 )
-_MAX_FILES = 20  # in one text; a judgement
+_MAX_FILES = 20  # in one text; honest mail has one or two
 
 
 def files_in(span: Span, searched: int, room: int) -> list[Span]:

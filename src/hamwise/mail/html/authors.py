@@ -83,7 +83,7 @@ class Authors:
         for author, end in stretches(text):
             if end <= start:
                 continue
-            self.texts[author].append(text[start:end] + "\n")
+            self.texts[author].append(f"\n{text[start:end]}" if self.texts[author] else text[start:end])
             if stripped := len(text[start:end].strip()):
                 lead = end - len(text[start:end].lstrip())
                 first, last = bisect_right(ends, lead), bisect_right(ends, lead + stripped - 1) + 1

@@ -12,7 +12,7 @@ from hamwise.mail.html.declarations import EFFECTS, GLOBAL_VALUES, Style, compon
 from hamwise.mail.html.elements import names
 from hamwise.mail.html.lengths import SCREEN_HEIGHT, SCREEN_WIDTH, pixels
 
-# All of these are judgements.
+# Round figures for what a reader can still see. `benchmarks/visibility.py` checks them against Chromium.
 _FLAT_PIXELS = 2  # a box this narrow shows nothing that can be read
 _OFF_SCREEN_PIXELS = 999  # text moved this far up or left has left the page
 _NEAR_PIXELS = 100  # text moved less than this is still on the page

@@ -10,8 +10,8 @@ class OutOfSteps(Exception):
 class Budget:
     """What is left of each limit for one message.
 
-    A step is about a microsecond of work, such as looking at one element or rule in a search. The prices are
-    judgements, checked by timing `benchmarks/page_shapes.py`. None depends on what is in a cache, so a
+    A step is about a microsecond of work, such as looking at one element or rule in a search. The prices were
+    set by timing `benchmarks/page_shapes.py`. None depends on what is in a cache, so a
     message always gives the same tokens.
     """
 

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 Parsed = TypeVar("Parsed")
 
-_MAX_CHARS = 3_000_000  # a judgement: the distinct tags of about two hundred newsletters
+_MAX_CHARS = 3_000_000  # the distinct tags of about two hundred newsletters
 _CHARS_FOR_AN_ENTRY = 50  # so that many short texts fill the cache too
 
 

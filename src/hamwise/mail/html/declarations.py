@@ -59,7 +59,7 @@ _SPACES = "\t\n\f\r "
 _UNITS = r"%|px|pt|pc|in|cm|mm|q|r?(?:em|ex|ch|lh|ic|cap)|(?:[sld]?v|cq)(?:[whib]|min|max)"
 _LENGTH = re.compile(rf"({NUMBER})({_UNITS})?|[a-z-]++\(.*", re.S)
 _FAR = re.compile(r"-[0-9.]|[0-9]{3}|[0-9][%a-oq-z]|\(")  # a length that may move text off the screen
-_MAX_VALUE_CHARS = 300  # a judgement: only the address of a picture is longer in real mail
+_MAX_VALUE_CHARS = 300  # only the address of a picture is longer in real mail
 
 _OVERFLOWS = names("auto clip hidden overlay scroll visible")
 _KEYWORDS = {

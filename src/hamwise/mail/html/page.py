@@ -97,7 +97,7 @@ def read_page(html: str, budget: Budget | None = None) -> Page:
     if rest:
         reader.hidden.setdefault(DOUBTFUL, []).append(" " + _ANY_TAG.sub(" ", rest))
     reader.hidden.pop(NOT_TEXT, None)
-    text = "".join(authors.texts["own"]).removesuffix("\n")
+    text = "".join(authors.texts["own"])
     read = in_reading_order(text.replace(END_OF_OVERRIDE + OVERRIDE, "")) if OVERRIDE in text else text
     own_tags = dict.fromkeys(map(tree.tags.__getitem__, sorted(own)[BODY + 1 :]))
     opening = [tag for tag in takewhile(_is_opening, tags) if tag.is_start]
