@@ -26,12 +26,12 @@ _MAIL = (
     "|remit|remet|mittent|bericht|meddel|melding|viesti|sähköpost|wiadom|nadawc|письм|отправител|сообщен"
     "|邮件|郵件|メール|메일"
 )
-_CAUTION = (
+_CAUTION = (  # the last is the marker that Proofpoint puts around its banner
     "caut|warn|attenti|attenz|atenci|atenç|achtung|vorsicht|careful|beware|alert|prudenc|precauc|cuidado|avis"
     "|avert|advert|advars|waarschuw|voorzichtig|varning|varoitus|uwaga|ostroż|вниман|осторож|注意|警告|주의"
     "|suspic|verd[aä]cht|phish|unless|trust|recogni|legitim|security|notice|think|learn why|doubt|with care"
     "|do not|don.t|never|nicht|kein|ne cli|n.ouvr"
-    "|no haga|no abra|não|non cli|non apr|niet|geen|inte |ikke|не |zjqcmqryfpfpt"  # the last is Proofpoint's marker
+    "|no haga|no abra|não|non cli|non apr|niet|geen|inte |ikke|не |zjqcmqryfpfpt"
 )
 _OTHER = (
     "click|cli[cq]|kli[ck]|attach|anh[aä]ng|important|safe|report|password|credential|verif|ссылк|влож|treat"
