@@ -4,6 +4,7 @@ import re
 
 import pytest
 from support import postfix
+from support.letters import spammy
 from support.mail import clear_ham, clear_spam, message
 from support.postfix import crlf
 from support.programs import eventually, free_port
@@ -37,7 +38,7 @@ def write(smtp, id, sender, *, to=("sam@example.org",), headers="", **client):
     with smtp.session(**client) as session:
         session.sendmail(sender, to, crlf(raw))
     assert all(copy.endswith(raw) for copy in smtp.delivered(len(to)))
-    return f"In-Reply-To: <{id}@example.org>\n".encode() + clear_spam()
+    return spammy(f"In-Reply-To: <{id}@example.org>\n", to[0])
 
 
 def stamped(smtp, raw, *recipients):

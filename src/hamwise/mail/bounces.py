@@ -13,6 +13,7 @@ from hamwise.mail.message_ids import hashed_ids
 from hamwise.mail.mime import Message
 
 _SEARCHED_BYTES = 256 * KIB  # Microsoft puts the returned header after about 100 KB of explanation
+_MAX_HEADERS = 10  # that are tried; a bounce has one or two
 _MAX_RECIPIENTS = 100
 
 
@@ -24,7 +25,8 @@ def returned_message(raw: bytes, message: Message) -> tuple[tuple[str, ...], tup
     decoded = "\n".join(part.text for part in message.parts if part.type != "text/html")[:_SEARCHED_BYTES]
     body = raw[message.body_start : message.body_start + _SEARCHED_BYTES]
     for text in (body, decoded.encode(errors="replace")):
-        for block in re.split(rb"\n\r?\n", text):
+        headers = [block for block in re.split(rb"\n\r?\n", text) if b"message-id:" in block.lower()]
+        for block in headers[:_MAX_HEADERS]:
             ids = hashed_ids(b" ".join(_fields(block, b"message-id")))
             named = [found.address for field in _fields(block, b"to|cc")[:2] for found in addresses(field)]
             if ids and named:

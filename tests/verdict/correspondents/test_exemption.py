@@ -10,6 +10,8 @@ from support.stores import configure
 
 import hamwise
 from hamwise.admin import correspondents
+from hamwise.filter import deliver
+from hamwise.review import messages
 from hamwise.verdict.correspondents.recording import record_sent
 from hamwise.verdict.sender_lists import lists
 
@@ -74,6 +76,12 @@ def test_only_a_bounce_of_the_users_own_mail_is_spared(ann, form, line_end):
     bounces = [bounce(each, form).replace(b"\n", line_end) for each in returned]
     ann.learn(bounce(letter("x@y.example", id="backscatter"), form), "spam")
     assert reasons(ann, *bounces) == ["bounce", "model", "model"]
+
+
+def test_a_bounce_in_the_history_is_judged_again_as_a_bounce(ann):
+    deliver(ann, bounce(letter()))
+    [row] = messages.page(ann, messages.Selection(), None, 5)
+    assert ann.classify(messages.one(ann, row.entry.seq)[1]).reason == "bounce"
 
 
 def test_an_answer_from_a_postmaster_that_quotes_the_letter_is_an_answer(ann):

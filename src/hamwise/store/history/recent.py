@@ -82,18 +82,6 @@ class Recent:
             "messages m INDEXED BY sqlite_autoindex_messages_1", "id >= ? AND id < ?", prefix, prefix + "g"
         )
 
-    def with_message_id(self, digest: str) -> Entry | None:
-        """Find the newest message whose Message-ID has this digest. It goes through a user's recent mail."""
-        return next(
-            iter(self._select("messages m", "message_id = ? ORDER BY time DESC LIMIT 1", digest)), None
-        )
-
-    def mailing_lists(self, addresses: list[str]) -> set[str]:
-        """Return those of these addresses that anyone's recent mail, spam apart, names as its list's."""
-        where = "list_address <> '' AND list_address IN carray(?) AND label <> 'spam'"
-        rows = self._sql.rows(f"SELECT DISTINCT list_address FROM messages WHERE {where}", addresses)
-        return {address for (address,) in rows}
-
     def reading(self, entry: Entry) -> Reading:
         """Restore enough of a message to judge it again or to learn it."""
         statement = "SELECT tokens, unseen, refs, authentication, from_fields FROM messages WHERE seq = ?"
@@ -103,7 +91,8 @@ class Recent:
         reading = Reading(entry.id, unpack(tokens), senders, entry.subject, authentication, from_fields)
         return reading._replace(
             unseen=tuple(unseen.split()),
-            references=tuple(references.split()),
+            references=tuple(word for word in references.split() if "@" not in word),
+            returned_to=tuple(word for word in references.split() if "@" in word),
             sender_name=entry.name,
             tokenizer_version=entry.tokenizer_version,
             delivered_as=entry.label,

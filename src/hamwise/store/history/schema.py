@@ -66,7 +66,7 @@ _FORMAT_2 = (
     # `doubt` is how far the score lay inside the unsure band: negative for ham and spam.
     # `learned` is the message's label in the ledger, or ''. `place` orders the review, highest first.
     # `accounts` names the IMAP accounts in which the watcher saw it, each followed by a line end.
-    # `refs` and `unseen` hold `Reading.references` and `Reading.unseen`, parted by spaces.
+    # `refs` holds a reading's `references` and `returned_to`, and `unseen` its `unseen`, parted by spaces.
     # `name` is the sender's display name. Format 3 fills it in for the rows of format 1.
     """CREATE TABLE messages (
         seq {serial}, id TEXT NOT NULL, user TEXT NOT NULL, source TEXT NOT NULL, accounts TEXT NOT NULL,

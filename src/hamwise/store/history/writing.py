@@ -86,7 +86,7 @@ def to_row(reading: Reading, why: Explanation, user: str, source: str, doubt: fl
         tokens=pack(reading.groups),
         unseen=_storable(" ".join(reading.unseen)),
         message_id=reading.message_id,
-        refs=" ".join(reading.references),
+        refs=" ".join(reading.references + reading.returned_to),
         list_address=reading.list_address,
         grounds=grounds.to_text(why),
         ratios=grounds.to_ratios(why, reading),
