@@ -27,10 +27,11 @@ def returned_message(raw: bytes, message: Message) -> tuple[tuple[str, ...], tup
     for text in (body, decoded.encode(errors="replace")):
         headers = [block for block in re.split(rb"\n\r?\n", text) if b"message-id:" in block.lower()]
         for block in headers[:_MAX_HEADERS]:
-            ids = hashed_ids(b" ".join(_fields(block, b"message-id")))
+            # Microsoft first shows the header in HTML, where the id's brackets are escaped.
+            ids = hashed_ids(b" ".join(id for id in _fields(block, b"message-id") if b"&lt;" not in id))
             named = [found.address for field in _fields(block, b"to|cc")[:2] for found in addresses(field)]
-            if ids and named:
-                return ids[:1], tuple(filter(None, map(address_of, named[:_MAX_RECIPIENTS])))
+            if ids and (recipients := tuple(filter(None, map(address_of, named[:_MAX_RECIPIENTS])))):
+                return ids[:1], recipients
     return (), ()
 
 

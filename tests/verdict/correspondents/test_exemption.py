@@ -27,6 +27,7 @@ def bounce(returned, form="attached"):
         return (
             head.encode() + b"\n" + text + b"\n--- Below this line is a copy of the message.\n\n" + returned
         )
+    text += b"\n" + returned.replace(b"<", b"&lt;").replace(b">", b"&gt;")  # as Microsoft shows it
     kind = b"Content-Type: message/rfc822\n\n"
     if form == "encoded":
         kind = b"Content-Type: text/rfc822-headers\nContent-Transfer-Encoding: base64\n\n"
