@@ -13,20 +13,20 @@ DIGEST_VERSION = 1  # of the way ids are computed; each lesson records it
 _FIELDS = (b"from", b"date", b"message-id")
 # Folding, line ends and mbox's `>From` quoting all change between delivery and training.
 _IGNORED = b" \t\r\n\f\v>"
-_FIELD_BYTES = 4 * KIB  # of each field. Stores hold these digests, so this is fixed
+_FIELD_BYTES = 4 * KIB  # of each field. Stores hold these hashes, so this is fixed
 _CHUNK = 64 * KIB  # stays in the processor's cache
 
 
 def identity(raw: bytes, split: tuple[Header, int] | None = None) -> str:
-    """Return 32 hexadecimal digits: a BLAKE2b digest of sender, date, id, untagged subject and raw body.
+    """Return 32 hexadecimal digits: a BLAKE2b hash of sender, date, id, untagged subject and raw body.
 
     `split` is the message's header and the start of its body, if they have been found already.
     """
     header, body = split or split_message(raw, 0, len(raw))
-    digest = hashlib.blake2b(digest_size=16)
+    hashed = hashlib.blake2b(digest_size=16)
     subject = without_tags(field_text(header.raw(b"subject")[:_FIELD_BYTES], "latin1", decode_by_label))
     for value in (*(header.raw(name)[:_FIELD_BYTES] for name in _FIELDS), subject.encode()):
-        digest.update(value.translate(None, _IGNORED) + b"\n")
+        hashed.update(value.translate(None, _IGNORED) + b"\n")
     for start in range(body, len(raw), _CHUNK):
-        digest.update(raw[start : start + _CHUNK].translate(None, _IGNORED))
-    return digest.hexdigest()
+        hashed.update(raw[start : start + _CHUNK].translate(None, _IGNORED))
+    return hashed.hexdigest()

@@ -70,7 +70,7 @@ def to_object(record: Record) -> dict[str, object]:
         values["tokens"] = values.pop("groups")
         return {"type": "lesson", "user": record.user, **values}
     if isinstance(record, AccessKey):
-        values = {"user": record.owner, "digest": record.digest, "note": record.note, "time": record.time}
+        values = {"user": record.owner, "digest": record.hash, "note": record.note, "time": record.time}
         return {"type": "access_token", **values}
     return {"type": _TYPE_NAMES[type(record)], **record._asdict()}
 
@@ -105,7 +105,7 @@ def from_object(found: Mapping[str, Any]) -> Record:
         return record
     user = values.pop("user")
     if kind == "access_token":
-        return AccessKey(owner=user, **values)
+        return AccessKey(values.pop("digest"), user, **values)
     return Taught(user, Lesson(groups=tuple(map(tuple, values.pop("tokens"))), **values))
 
 

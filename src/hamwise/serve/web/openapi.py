@@ -4,6 +4,7 @@ from hamwise import __version__
 from hamwise.limits import MAX_USER_CHARS
 from hamwise.serve.web.inputs import MAX_DIGITS
 from hamwise.values import ENGINES, LABELS
+from hamwise.verdict.rules import RULES
 
 DEFAULT_TOP = 15  # clues in an explanation, as for `hamwise explain`
 
@@ -32,9 +33,7 @@ _VERDICT = {
     "source": _of("string", "Always `http`."),
     "id": _of("string", "The message's identity in the ledger."),
     "verdict": _of("string", "What hamwise makes of it.", enum=[*LABELS, "unsure"]),
-    "reason": _of(
-        "string", "What decided: `model`, `untrained`, `allow`, `block`, `correspondent` or `digest`."
-    ),
+    "reason": _of("string", "The rule that decided: " + ", ".join(f"`{rule.name}`" for rule in RULES) + "."),
     "probability": _of("number", "That it is spam.", minimum=0, maximum=1),
     "log_odds": _of("number", "The natural logarithm of the odds for spam."),
     "engine": _of("string", "The engine that judged it."),

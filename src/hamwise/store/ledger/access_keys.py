@@ -1,4 +1,7 @@
-"""The tables of access keys and their sessions. Of each secret only a digest is stored."""
+"""The tables of access keys and their sessions. Of each secret only a hash is stored.
+
+The stored format calls a hash `digest`, and a key a `token`.
+"""
 
 import hashlib
 import secrets
@@ -11,32 +14,32 @@ Kind = Literal["code", "session"]
 
 _LOCK = "\naccess"  # no model can have this name
 _PREFIX = "hamwise_"  # tells a secret scanner, or whoever finds one, what it is
-_ID_CHARS = 12  # of a key's digest, which are shown as its id
+_ID_CHARS = 12  # of a key's hash, which are shown as its id
 MAX_SESSIONS = 100  # of one key; the oldest end first
 
 
 class AccessKey(NamedTuple):
     """An access key without its secret. If the owner is the site, it is an administrator's."""
 
-    digest: str
+    hash: str
     owner: str
     note: str
     time: float
 
     @property
     def id(self) -> str:
-        return self.digest[:_ID_CHARS]
+        return self.hash[:_ID_CHARS]
 
 
 _INSERT = "INSERT INTO access_tokens (digest, owner, note, time) VALUES (?, ?, ?, ?)"
-_SELECT = f"SELECT {', '.join(f'a.{column}' for column in AccessKey._fields)} FROM access_tokens a"
+_SELECT = "SELECT a.digest, a.owner, a.note, a.time FROM access_tokens a"
 
 
 def create(store: Database, owner: str, note: str) -> tuple[str, AccessKey]:
     """Store a new key, and return it with its secret, which cannot be had again."""
     secret = _PREFIX + secrets.token_hex(24)
     with store.writing(_LOCK) as sql:
-        key = AccessKey(_digest(secret), owner, note, sql.now())
+        key = AccessKey(_hash(secret), owner, note, sql.now())
         sql.rows(_INSERT, *key)
     return secret, key
 
@@ -50,13 +53,13 @@ def restore(store: Database, keys: list[AccessKey], revoked_hashes: Iterable[str
     with store.writing(_LOCK) as sql:
         erase(sql, revoked_hashes)
         dead = set(revoked(sql))
-        keys = [key for key in keys if key.digest not in dead]
+        keys = [key for key in keys if key.hash not in dead]
         return [row for row in keys if sql.rows(f"{_INSERT} ON CONFLICT DO NOTHING RETURNING 1", *row)]
 
 
 def revoke(store: Database, key: AccessKey) -> None:
     with store.writing(_LOCK) as sql:
-        erase(sql, [key.digest])
+        erase(sql, [key.hash])
 
 
 def erase(sql: Transaction, hashes: Iterable[str]) -> None:
@@ -73,7 +76,7 @@ def revoked(sql: Transaction) -> list[str]:
 
 def with_secret(store: Database, secret: str) -> AccessKey | None:
     with store.reading() as sql:
-        return next(map(AccessKey._make, sql.rows(f"{_SELECT} WHERE digest = ?", _digest(secret))), None)
+        return next(map(AccessKey._make, sql.rows(f"{_SELECT} WHERE digest = ?", _hash(secret))), None)
 
 
 def issue(store: Database, key: AccessKey, kind: Kind, seconds: float) -> str:
@@ -83,12 +86,12 @@ def issue(store: Database, key: AccessKey, kind: Kind, seconds: float) -> str:
         now = sql.now()
         sql.rows(
             "INSERT INTO sessions (digest, token, kind, expires) VALUES (?, ?, ?, ?)",
-            *(_digest(secret), key.digest, kind, now + seconds),
+            *(_hash(secret), key.hash, kind, now + seconds),
         )
         sql.rows(
             "DELETE FROM sessions WHERE expires < ? OR token = ? AND digest NOT IN"
             " (SELECT digest FROM sessions WHERE token = ? ORDER BY expires DESC LIMIT ?)",
-            *(now, key.digest, key.digest, MAX_SESSIONS),
+            *(now, key.hash, key.hash, MAX_SESSIONS),
         )
     return secret
 
@@ -105,15 +108,15 @@ def spend(store: Database, secret: str, kind: Kind) -> AccessKey | None:
             return None  # a guess must not take the writers' lock
     with store.writing(_LOCK) as sql:
         key = _issued(sql, secret, kind)
-        sql.rows("DELETE FROM sessions WHERE digest = ?", _digest(secret))
+        sql.rows("DELETE FROM sessions WHERE digest = ?", _hash(secret))
     return key
 
 
 def _issued(sql: Transaction, secret: str, kind: Kind) -> AccessKey | None:
     join = "JOIN sessions s ON s.token = a.digest WHERE s.digest = ? AND s.kind = ? AND s.expires > ?"
-    return next(map(AccessKey._make, sql.rows(f"{_SELECT} {join}", _digest(secret), kind, sql.now())), None)
+    return next(map(AccessKey._make, sql.rows(f"{_SELECT} {join}", _hash(secret), kind, sql.now())), None)
 
 
-def _digest(secret: str) -> str:
+def _hash(secret: str) -> str:
     """Hash a secret. They are random and long, so a slow or salted hash would add nothing."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

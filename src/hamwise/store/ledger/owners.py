@@ -46,4 +46,4 @@ def erase(sql: Transaction, user: str) -> None:
     sql.rows("DELETE FROM senders WHERE owner = ?", user)
     sql.rows("UPDATE reporters SET barred = 0 WHERE owner = ?", user)  # sharing then erases the rest
     correspondents.erase(sql, user)
-    access_keys.erase(sql, (key.digest for key in access_keys.every(sql) if key.owner == user))
+    access_keys.erase(sql, (key.hash for key in access_keys.every(sql) if key.owner == user))

@@ -16,7 +16,7 @@ from hamwise.verdict.correspondents.record import (
     why_not_genuine,
 )
 
-_DISTRUSTED = "earlier mail that was spared in this way has been marked as spam, or the recipient is blocked"
+_DISTRUSTED = "that recipient is blocked, or such mail has been marked as spam before"
 
 
 def from_correspondent(case: Case) -> Match | None:
