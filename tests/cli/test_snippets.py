@@ -25,7 +25,7 @@ def test_every_snippet_is_listed_with_its_place_and_is_in_the_manual(tmp_path):
     )
     assert [record["name"] for record in listed] == sorted(os.listdir(SNIPPETS))
     for record in listed:
-        assert re.search(r" (/etc/|/var/|~/|%APPDATA%)\S+", record["about"])
+        assert re.search(r" (/etc/|/var/|/usr/local/|~/|%APPDATA%)\S+", record["about"])
         assert record["name"] in manual
 
 
