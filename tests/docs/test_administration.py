@@ -9,11 +9,12 @@ from support.stores import configure
 import hamwise
 from hamwise.settings import parse_settings
 
-TEXT = (Path(__file__).parents[2] / "docs" / "administration.md").read_text("utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
+TEXT = (DOCS / "administration.md").read_text("utf-8")
 
 
-def blocks(language):
-    found = re.findall(rf"(?s)```{language}\n(.*?)```", TEXT)
+def blocks(language, text=TEXT):
+    found = re.findall(rf"(?s)```{language}\n(.*?)```", text)
     assert found
     return found
 
@@ -43,6 +44,6 @@ def test_the_header_shown_vouches_for_the_sender_shown(home):
 
 
 def test_the_export_shown_can_be_imported(tmp_path):
-    (tmp_path / "export").write_text(*blocks("json"))
+    (tmp_path / "export").write_text(*blocks("json", (DOCS / "storage.md").read_text("utf-8")))
     done = records(call(tmp_path / "home", "import", tmp_path / "export", "--json"))
     assert [(line["user"], line["learned"], line["entries"]) for line in done] == [("", 1, 0), ("ann", 0, 1)]
