@@ -34,7 +34,7 @@ def unseen_margin(means: list[float], reading: Reading, margin: float) -> float:
         return math.fsum(weights) * math.sqrt(SHARES[BODY] / (len(groups[BODY]) + len(weights) + PADDING))
 
     doubt = min(1.0, max(0.0, 1 + margin / HAM_GOAL))
-    says = (1.0, *(doubt * share for share in _shares(groups)))
+    says = (1.0, *[doubt * share for share in _shares(groups)]) if doubt else (1.0,)
     added = 0.0
     for kind, say in zip(_kinds(reading.unseen), says, strict=False):
         weights = means[kind]

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from itertools import islice
 
 _MAX_LINES, _MAX_CHARS = 10, 700  # the longest stock banners have five lines and about 450 characters
+_OPENING_CHARS, _CLOSING_CHARS = 250, 400  # how near to each end it says "outside"; the search is slow
 # The share of a line's words that must be such words, if it warns and if it does not. The rest leaves room
 # for the names of a firm and its help desk.
 _KNOWN_IN_WARNING, _KNOWN_IN_NOTICE = 0.5, 0.7
@@ -48,17 +49,19 @@ _OTHER = (
     "|riconosc|sicur|aziend|meno|deze|afkomstig|niet|geen|bijlage|tenzij|herken|weet|inhoud|veilig|dett|denn"
     "|inte|ikke|länk|lenk|öppn|åpn|åbn|bilag|vedl|vedh|pochodz|otwier|załącz|это|получ|открыв|переход|организ"
 )
-_OUTSIDE_WORDS = tuple(_OUTSIDE.split("|"))
+_OUTSIDE_WORDS = _OUTSIDE.split("|")
+_ASCII_OUTSIDE_WORDS = list(filter(str.isascii, _OUTSIDE_WORDS))
 
 
 def between_banners(text: str) -> tuple[int, int]:
     """Return where a banner at the top of the text ends, and where one at the bottom starts."""
     start, end = 0, len(text)
     lead, last = len(text) - len(text.lstrip()), len(text.rstrip())
-    if _says_outside(top := text[lead : lead + _MAX_CHARS]) and (size := _size(re.findall(_LINE, top))):
+    top = text[lead : lead + _MAX_CHARS]
+    if _says_outside(top[:_OPENING_CHARS]) and (size := _size(re.findall(_LINE, top))):
         start = lead + size
     bottom = text[max(start, last - _MAX_CHARS) : last]
-    if _says_outside(bottom) and (size := _size(reversed(re.findall(_LINE, bottom)))):
+    if _says_outside(bottom[-_CLOSING_CHARS:]) and (size := _size(reversed(re.findall(_LINE, bottom)))):
         end = last - size
     return start, end
 
@@ -69,7 +72,7 @@ def is_banner_word(word: str) -> bool:
 
 
 def _says_outside(text: str) -> bool:
-    return any(map(text.lower().__contains__, _OUTSIDE_WORDS))
+    return any(map(text.lower().__contains__, _ASCII_OUTSIDE_WORDS if text.isascii() else _OUTSIDE_WORDS))
 
 
 def _size(lines: Iterable[str]) -> int:

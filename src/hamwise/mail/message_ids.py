@@ -6,6 +6,7 @@ or export holds one.
 
 import hashlib
 import re
+from functools import lru_cache
 
 from hamwise.mail.addresses import address_of
 from hamwise.mail.header import Header
@@ -33,7 +34,12 @@ def hashed_ids(value: bytes) -> tuple[str, ...]:
 
 def list_address(header: Header) -> str:
     """Return the address for posts to the list that a message came through, or "" if there is none."""
-    found = re.search(rb"(?i)<mailto:([^?>]++)", header.raw(b"list-post")) if b"list-post" in header else None
+    return _posting_address(header.raw(b"list-post"))
+
+
+@lru_cache(maxsize=256)
+def _posting_address(value: bytes) -> str:
+    found = re.search(rb"(?i)<mailto:([^?>]++)", value)
     return address_of(found[1].decode(errors="replace")) if found else ""
 
 

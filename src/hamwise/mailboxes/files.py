@@ -115,7 +115,8 @@ def _mbox_messages(file: File, pieces: Iterator[mbox.Piece]) -> Iterator[Found |
     index = _server_index(file)
     # One message's marks may be its sender's. A program that keeps the file marks its start too.
     start = list(islice(pieces, 2))
-    has_state = [bool(piece.raw and marks.has_mailbox_state(piece.raw)) for piece in start]
+    is_named_message = file.named and start[0].last  # it is read whatever its marks say
+    has_state = [not is_named_message and marks.has_mailbox_state(piece.raw or b"") for piece in start]
     all_have_top = all(marks.top_fields(piece.raw or b"") for piece in start)
     pieces = chain((start.pop(0) for _ in has_state), pieces)
     for number, (raw, last, from_line, offset) in enumerate(pieces, 1):
@@ -127,7 +128,7 @@ def _mbox_messages(file: File, pieces: Iterator[mbox.Piece]) -> Iterator[Found |
             indexed_as = index.find(offset, raw) if index else None
             is_kept = has_state[-1] if number == 1 else has_state[0]
             trusts_top = all_have_top or marks.is_own_separator(from_line)
-            marked = not (alone and file.named) and (
+            marked = not is_named_message and (
                 (trusts_top and marks.deleted_by_thunderbird(raw))
                 or (is_kept and marks.deleted_by_status(raw))
             )

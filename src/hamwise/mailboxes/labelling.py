@@ -167,6 +167,8 @@ class Labeller:
     def _without_copies(self, placed: Placed, found: Found) -> Placed:
         """Pass over a ham that is a copy of the user's own mail, or of mail that went to Junk or Trash."""
         folder = placed.folder
+        if not (folder.account or found.indexed_as):
+            return placed
         if placed.role == "ham" or (self._stated and self._root_is_sorted):
             return placed  # the user has said that it is ham
         if folder.account:

@@ -24,7 +24,9 @@ _LOCAL_DATE = rb"[^\s@]{1,64}+@\S{1,255}+ [^\n]{0,40}?\d\d:\d\d:\d\d"
 _UNDATED = rb"(?:-|MAILER-DAEMON)(?: [^\n]{0,80}+)?\r?|\r?"
 _FROM_LINE = rb"From (?:(?>[^\n]{0,320}?%s|%s)[^\n]{0,80}+|%s)\n" % (_DATE, _LOCAL_DATE, _UNDATED)
 _THEN_HEADER = rb"(?=(?:[^\r\n][^\n]{0,998}+\n){0,4}?(?:%s)?%s)" % (BOM, FIELD)
-_SEPARATOR = re.compile(rb"\n(?=[F\xef])(?:%s)?%s%s" % (BOM, _FROM_LINE, _THEN_HEADER))  # files may be joined
+_SEPARATOR = re.compile(rb"\n" + _FROM_LINE + _THEN_HEADER)
+# For files that each had a byte order mark, and were joined. It is several times as slow to search for.
+_MARKED_SEPARATOR = rb"\n(?:%s)?%s%s" % (BOM, _FROM_LINE, _THEN_HEADER)
 _OPENING = re.compile(rb"(?:%s)?[\r\n]*+%s%s" % (BOM, _FROM_LINE, _THEN_HEADER))
 _UNDATED_OPENING = re.compile(rb"(?:%s)?From [^\s:]+\r?\n" % BOM)
 
@@ -69,6 +71,7 @@ class _Window:
         self._position = len(opening)  # of the window's start in the file
         self._from_line = opening.removeprefix(BOM).lstrip()
         self._read = read
+        self._separator = re.compile(_MARKED_SEPARATOR) if BOM in head else _SEPARATOR
         self._exhausted = False
         self._all_measured: bool | None = None  # whether each message so far had a true Content-Length
         self.finished = False
@@ -111,12 +114,14 @@ class _Window:
             chunk = self._read(_CHUNK)
             self._data += chunk
             self._exhausted = not chunk
+            if chunk and self._data.find(BOM, -len(chunk) - len(BOM)) >= 0:
+                self._separator = re.compile(_MARKED_SEPARATOR)
 
     def _find_separator(self) -> tuple[int, int | None, bool]:
         """Return where this message ends, where the next starts, and whether this one was too large."""
         data, searched, overflowed = self._data, 0, False
         while True:
-            match = _SEPARATOR.search(data, searched)
+            match = self._separator.search(data, searched)
             if match or self._exhausted:
                 end, following = (match.start() + 1, match.end()) if match else (len(data), None)
                 return end, following, overflowed or end > limits.MAX_MESSAGE_BYTES
@@ -142,7 +147,7 @@ class _Window:
             return None
         if gap.end() == len(data):
             return stated, None
-        match = _SEPARATOR.match(data, gap.end() - 1)
+        match = self._separator.match(data, gap.end() - 1)
         return (stated, match.end()) if match else None
 
     def _before_blank_line(self, end: int) -> int:

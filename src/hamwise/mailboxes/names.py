@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from itertools import filterfalse
 from typing import Literal, NamedTuple
 
 from hamwise.errors import InputError
@@ -59,7 +60,7 @@ def decoded(name: str) -> str:
 def _folded(name: str) -> str:
     """Return a name in a form for comparing: lower case, without accents, and with `/` in place of `.`."""
     letters = unicodedata.normalize("NFKD", decoded(name).casefold())
-    return "".join(char for char in letters if not unicodedata.combining(char)).replace(".", "/").strip("/ ")
+    return "".join(filterfalse(unicodedata.combining, letters)).replace(".", "/").strip("/ ")
 
 
 def _words(name: str) -> tuple[str, ...]:

@@ -54,7 +54,9 @@ def tokens_of(message: Message) -> tuple[TokenGroups, tuple[str, ...]]:
         groups += (tuple(build),)
     if not any(unseen):
         return groups, ()
-    hidden, attached, quoted = (_clean(list(filterfalse(body.__contains__, found))) for found in unseen)
+    hidden, attached, quoted = [
+        found and _clean([*filterfalse(body.__contains__, found)]) for found in unseen
+    ]
     return groups, (
         *hidden,
         *([UNSEEN_BREAK, *attached, UNSEEN_BREAK, *quoted] if attached or quoted else ()),

@@ -52,6 +52,8 @@ def link_tokens(url: str, text: str, home: str) -> tuple[str, ...]:
 
 def as_sent(url: str) -> str:
     """Return a link as it was before a gateway rewrote it, or "" if the gateway's form does not tell."""
+    if not _is_rewritten(url[: url.find("/", len("https://"), _MAX_HOST_CHARS) + 1] or url[:_MAX_HOST_CHARS]):
+        return url
     for _ in range(_MAX_WRAPPERS):
         parts = _URL.match(url)
         if not parts or not is_gateway(host := parts[3].lower()):
@@ -60,6 +62,12 @@ def as_sent(url: str) -> str:
         if "/" not in url:
             break
     return ""
+
+
+@lru_cache(maxsize=2048)
+def _is_rewritten(start: str) -> bool:
+    parts = _URL.match(start)
+    return bool(parts and is_gateway(parts[3].lower()))
 
 
 def image_token(url: str) -> str:

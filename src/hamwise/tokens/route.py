@@ -69,8 +69,8 @@ def hops(header: Header) -> list[Hop]:
 def route_tokens(header: Header, route: list[Hop]) -> list[str]:
     """Return the tokens for the hops, for the fields that hold words, and for the order of the fields."""
     tokens = [token for hop in route for token in hop.tokens]
-    names = list(filter(None, map(_evidence, header.names)))
-    if len(names) > _MAX_FIELDS:
+    count, order = (_cached_order if len(header.names) <= _MAX_FIELDS else _order)(header.names)
+    if count > _MAX_FIELDS:
         tokens.append("limit:header")
     if max(map(len, header.values), default=0) >= MAX_FIELD_BYTES and any(
         len(value) >= MAX_FIELD_BYTES and _evidence(name) for name, value in header.fields
@@ -78,7 +78,16 @@ def route_tokens(header: Header, route: list[Hop]) -> list[str]:
         tokens.append("limit:field")
     for name in filter(_WITH_WORDS.__contains__, header.names[: 4 * _MAX_FIELDS]):
         tokens += _words(name, header.raw(name)[:_MAX_VALUE_BYTES])
-    return tokens + [f"order:{before}>{after}" for before, after in pairwise(names[:_MAX_FIELDS])]
+    return tokens + order
+
+
+def _order(fields: tuple[bytes, ...]) -> tuple[int, list[str]]:
+    """Count the fields that are evidence, and return a token for each pair of neighbours among them."""
+    names = list(filter(None, map(_evidence, fields)))
+    return len(names), [f"order:{before}>{after}" for before, after in pairwise(names[:_MAX_FIELDS])]
+
+
+_cached_order = lru_cache(maxsize=512)(_order)
 
 
 # Most of what a mailbox receives comes by a few routes and from a few programs, so these are cached.
