@@ -105,7 +105,7 @@ class Header:
 def _subject(value: bytes, charset: str) -> str:
     subject = without_tags(field_text(value, charset))
     if _MAY_HAVE_TAG.search(subject.lower()):
-        subject = " ".join(re.sub(_GATEWAY_TAG, " ", subject).split())
+        subject = " ".join((re.sub(_GATEWAY_TAG, " ", subject[:KIB]) + subject[KIB:]).split())
     return subject
 
 

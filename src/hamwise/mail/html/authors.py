@@ -79,7 +79,7 @@ class Authors:
     def _share_out(self, pieces: list[str], owners: list[int]) -> None:
         text = "".join(pieces)
         ends = list(accumulate(map(len, pieces)))
-        start = 0
+        start, text_end = 0, len(text.rstrip())
         for author, end in stretches(text):
             if end <= start:
                 continue
@@ -88,7 +88,7 @@ class Authors:
                 lead = end - len(text[start:end].lstrip())
                 first, last = bisect_right(ends, lead), bisect_right(ends, lead + stripped - 1) + 1
                 self._holders[author] += compress(owners[first:last], map(str.strip, pieces[first:last]))
-                if author == "quoted" and not text[end:].strip() and pieces[last - 1] != _QUOTE_MARK:
+                if author == "quoted" and end >= text_end and pieces[last - 1] != _QUOTE_MARK:
                     self._quoted_from = max(owners[first], BODY + 1)
             start = end
 
