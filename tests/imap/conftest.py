@@ -9,6 +9,7 @@ from support.imap_proxy import proxy_for
 
 from hamwise.imap import runner
 from hamwise.imap.steps import retries
+from hamwise.limits import DAY
 
 
 @pytest.fixture(scope="session")
@@ -47,6 +48,19 @@ def mailbox(mailbox_on):
     made = mailbox_on()
     made.check()
     return made
+
+
+@pytest.fixture
+def second(mailbox, mailbox_on):
+    """Another account that the same home watches."""
+    made = mailbox_on(name="work", beside=mailbox)
+    made.check()
+    return made
+
+
+@pytest.fixture
+def days_pass(seconds_pass):
+    return lambda days: seconds_pass(days * DAY)
 
 
 @pytest.fixture

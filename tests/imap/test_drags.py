@@ -35,7 +35,7 @@ def test_a_drag_into_junk_is_a_stated_spam_lesson(mailbox, source):
     assert (mailbox.lesson(raw), mailbox.held("Junk")) == (SPAM, [raw])
 
 
-@pytest.mark.parametrize("target", ["INBOX", "Archive", "Made/Später & so", "Sent"])
+@pytest.mark.parametrize("target", ["INBOX", "Archive", "Archive/Später & so", "Sent"])
 def test_a_drag_out_of_junk_is_ham_once_and_never_junked_again(mailbox, target):
     [raw] = junked(mailbox)
     if not mailbox.client.folder_exists(target):
@@ -107,14 +107,17 @@ def test_emptying_junk_into_trash_teaches_nothing_whatever_it_is_called(mailbox_
     assert mailbox.batches() == 0
 
 
-def test_emptying_junk_into_a_trash_that_nothing_gives_away_teaches_nothing(mailbox_on):
-    mailbox = mailbox_on(folders=["Junk", "Away"])
+@pytest.mark.parametrize("folders", [["Junk", "Away"], ["Junk", "Away", "Discarded"]])
+def test_a_move_to_what_may_be_a_trash_teaches_nothing_until_it_goes_on_to_the_inbox(mailbox_on, folders):
+    mailbox = mailbox_on(folders=folders)
     mailbox.check()
-    junked(mailbox, 10)
-    mailbox.drag("Junk", "Away")
+    raw, _ = junked(mailbox, 2)
+    mailbox.drag("Junk", "Away", raw)
     mailbox.check()
     assert mailbox.batches() == 0
-    assert "trash_folder" in mailbox.said("note")
+    mailbox.drag("Away", "INBOX")
+    mailbox.check()
+    assert (mailbox.held(), mailbox.lesson(raw)) == ([raw], HAM)
 
 
 @pytest.mark.parametrize("target", ["Junk/Old", "Spam", "Spam reports"])

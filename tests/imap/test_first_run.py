@@ -4,9 +4,10 @@ import pytest
 from support import mail
 from support.imap_account import fresh, ham, sample, spam
 
+import hamwise
 from hamwise.filter import read
 from hamwise.imap.steps import assumed_lessons, first_run
-from hamwise.limits import DAY
+from hamwise.verdict.sender_lists import lists
 
 READ = ["\\Seen"]
 
@@ -90,11 +91,6 @@ def test_old_mail_that_was_never_fetched_is_known_again_when_it_is_moved(mailbox
     assert found == [("spam", "stated"), ("ham", "stated"), None]
 
 
-@pytest.fixture
-def days_pass(seconds_pass):
-    return lambda days: seconds_pass(days * DAY)
-
-
 def test_ham_that_is_read_and_kept_for_some_days_is_an_assumed_lesson(mailbox, days_pass):
     kept, archived, trashed = raws = [ham(), ham(), ham()]
     mailbox.add(*raws, flags=READ)
@@ -114,6 +110,32 @@ def test_ham_that_is_read_and_kept_for_some_days_is_an_assumed_lesson(mailbox, d
         None,
         None,
     ]
+
+
+@pytest.mark.parametrize("still_allowed", [True, False])
+def test_mail_that_a_rule_has_spared_never_becomes_assumed_ham(mailbox, days_pass, still_allowed):
+    raw = spam()
+    with hamwise.open(mailbox.home) as spam_filter:
+        lists.add(spam_filter, "allow", read(raw).senders, unverified=True)
+    mailbox.add(raw, flags=READ)
+    mailbox.check()
+    if not still_allowed:
+        with hamwise.open(mailbox.home) as spam_filter:
+            lists.remove(spam_filter, "allow", read(raw).senders)
+    days_pass(assumed_lessons.KEEP_DAYS + 1)
+    mailbox.check()
+    assert (mailbox.held(), mailbox.lesson(raw)) == ([raw], None)
+
+
+@pytest.mark.parametrize("folder", ["INBOX", "Lists"])
+def test_a_post_to_a_list_that_the_mailbox_has_mail_from_makes_no_correspondent(mailbox_on, folder):
+    mailbox = mailbox_on(folders=["Junk", "Sent", "Lists"])
+    mailbox.add(b"List-Post: <mailto:talk@lists.example>\r\n" + ham(), folder=folder)
+    for to in (b"talk@lists.example", b"bob@friends.example"):
+        mailbox.add(fresh(mail.message("A question")).replace(b"sam@example.org", to), folder="Sent")
+    mailbox.check()
+    shown = mail.run(mailbox.home, "correspondents").stdout
+    assert (b"bob@friends.example" in shown, b"talk@lists.example" in shown) == (True, False)
 
 
 def test_assumed_lessons_are_capped_by_the_day(mailbox, days_pass):

@@ -7,7 +7,7 @@ import hamwise
 from hamwise.filter import read
 from hamwise.review.messages import request_move
 
-FLAGS = {"\\Flagged", "Work"}
+FLAGS = {"\\Draft", "Work"}
 BY_MOVE, BY_COPY = "MOVE", "UIDPLUS"
 KEYWORD, DELETE = r"UID STORE .*Hamwise", r"UID STORE .*Deleted"
 STEPS = [

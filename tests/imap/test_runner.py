@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import threading
 
 import pytest
 from support import mail
@@ -69,16 +70,48 @@ def test_a_login_that_fails_for_the_moment_is_tried_again_ever_later(mailbox):
         assert re.findall(r"again in (\S+) s", mailbox.said("problem")) == ["0.05", "0.1", "0.2"]
 
 
-@pytest.mark.parametrize("oauth2", [False, True])
-def test_a_wrong_password_stops_the_account_after_one_try(mailbox, oauth2):
-    mailbox.configure(oauth2=oauth2)
-    mailbox.check()
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        None,
+        "NO Login failed: authentication failure",
+        "NO no such user",
+        "NO Basic authentication is disabled.",
+    ],
+)
+def test_a_wrong_password_stops_the_account_after_one_try(mailbox, refusal):
     (mailbox.home / "password").write_text("wrong-secret")
+    if refusal:
+        mailbox.proxy.spoil("LOGIN|AUTHENTICATE", refusal, times=99)
     before = mailbox.proxy.connections
     result = mail.run(mailbox.home, "watch")
     assert (result.returncode, mailbox.proxy.connections) == (1, before + 1)
-    assert re.fullmatch(rb"hamwise: mail: \S+ refused the login: .*Check `username`.*\n", result.stderr)
+    assert re.fullmatch(
+        rb"hamwise: mail: \S+ (refused the login: .*Check `username`|takes no passwords).*\n", result.stderr
+    )
     assert b"wrong-secret" not in result.stderr
+
+
+def test_a_refused_token_is_asked_for_again_and_tried_at_once(mailbox):
+    mailbox.configure(
+        oauth2=True, password_command=f"cd {mailbox.home}; cat used 2>/dev/null || echo old; cp password used"
+    )
+    mailbox.check()
+
+
+@pytest.mark.parametrize(("oauth2", "logins"), [(True, 2), (False, 1)])
+def test_a_refusal_that_may_be_about_the_password_is_not_tried_again_soon(mailbox, oauth2, logins):
+    mailbox.configure(oauth2=oauth2)
+    mailbox.proxy.spoil("AUTHENTICATE", "NO Nope", times=99)
+    stopping = threading.Event()
+    thread = threading.Thread(target=mailbox.watch, args=[stopping])
+    thread.start()
+    try:
+        eventually(lambda: "Trying again in 900 s" in mailbox.said("problem"))
+    finally:
+        stopping.set()
+        thread.join()
+    assert mailbox.proxy.spoiled == logins
 
 
 def test_a_stopped_account_does_not_stop_the_others(mailbox):
@@ -233,7 +266,7 @@ def test_a_correction_on_the_review_page_does_not_wait_for_the_next_check(mailbo
 
 def test_each_sent_message_is_recorded_once_from_the_first_run_on(mailbox_on, monkeypatch):
     recorded = []
-    monkeypatch.setattr(sent_mail, "record_sent", lambda _, headers: recorded.extend(headers))
+    monkeypatch.setattr(sent_mail, "read_letter", recorded.append)
     mailbox = mailbox_on(folders=["Junk", "Sent", "Drafts"])
     old, new = (mailbox.add(ham(), folder="Sent"), ham())
     mailbox.add(ham(), folder="Drafts")

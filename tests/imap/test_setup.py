@@ -14,7 +14,7 @@ from support.imap_server import APP_PASSWORD, PASSWORD
 import hamwise
 from hamwise.cli import main
 from hamwise.imap.accounts import providers
-from hamwise.imap.accounts.new_account import checked_account
+from hamwise.imap.accounts.settings_file import checked_account
 from hamwise.settings import load_settings
 from hamwise.verdict.levels import outlook
 
@@ -31,6 +31,9 @@ class Memory(KeyringBackend):
 
     def set_password(self, service, username, password):
         self.kept[service, username] = password
+
+    def delete_password(self, service, username):
+        del self.kept[service, username]
 
 
 @pytest.fixture(autouse=True)
@@ -94,15 +97,42 @@ def test_without_a_keyring_the_password_goes_in_a_private_file_and_can_be_replac
     mailbox = account(Gmail, "gmail.com")
     assert mailbox.set_up(APP_PASSWORD, "no")[0] == 1
     assert not list(mailbox.home.glob("mail.*"))
-    assert mailbox.set_up(APP_PASSWORD, "yes", "no", "yes")[0] == 0
+    assert mailbox.set_up(APP_PASSWORD, "yes", "no", "yes", "yes")[0] == 0
     path = mailbox.home / "mail.password"
     assert (path.stat().st_mode & 0o777, load_settings(mailbox.home).accounts["mail"].unsure_folder) == (
         0o600,
         "Unsure",
     )
+    assert load_settings(mailbox.home).accounts["mail"].digest
     assert (mailbox.set_up("wrong")[0], path.read_text()) == (1, f"{APP_PASSWORD}\n")
     assert (mailbox.set_up(PASSWORD)[0], path.read_text(encoding="utf-8")) == (0, f"{PASSWORD}\n")
     mailbox.check()
+
+
+@pytest.mark.parametrize("has_keyring", [True, False])
+def test_removing_the_account_removes_the_password_that_set_up_stored(
+    account, ring, monkeypatch, has_keyring
+):
+    if not has_keyring:
+        monkeypatch.setattr(keyring.core, "_keyring_backend", fail.Keyring())
+    mailbox = account(Gmail, "gmail.com")
+    assert mailbox.set_up(APP_PASSWORD)[0] == 0
+    for flags, is_kept in ((["--dry-run"], True), ([], False)):
+        assert main(["--home", str(mailbox.home), "watch", "--remove", "mail", *flags]) == 0
+        assert bool(ring.kept or (mailbox.home / "mail.password").exists()) == is_kept
+
+
+@pytest.mark.parametrize(
+    ("domain", "host"),
+    [
+        ("gmx.com", "imap.gmx.com"),
+        ("zoho.eu", "imap.zoho.eu"),
+        ("hotmail.co.za", "outlook.office365.com"),
+        ("windowslive.com", "outlook.office365.com"),
+    ],
+)
+def test_a_providers_regional_domains_give_the_right_server(domain, host):
+    assert providers.provider_of(f"ann@{domain}").host == host
 
 
 def test_a_wrong_password_is_stored_nowhere(account, ring):

@@ -18,6 +18,10 @@ from hamwise.filter import read
 from hamwise.store.ledger import own_moves
 
 STOCK_RULE = 'require ["vnd.dovecot.pipe", "copy"];\npipe :copy "hamwise-spamc" ["-L", "spam"];\n'
+STOCK_HAM_RULE = (
+    'require ["vnd.dovecot.pipe", "copy", "environment", "imapsieve"];\n'
+    'if environment :is "imap.cause" "COPY" { pipe :copy "hamwise-spamc" ["-L", "ham"]; }\n'
+)
 
 
 @contextmanager
@@ -30,6 +34,7 @@ def teaching_server(home, rule):
         settings = install_snippets(scripts, folder / "spamd.sock", None)
         if rule:
             (scripts / "learn-spam.sieve").write_text(rule)
+            (scripts / "learn-ham.sieve").write_text(STOCK_HAM_RULE)
         calls.touch()
         os.chmod(calls, 0o666)
         program = scripts / "hamwise-spamc"
@@ -38,7 +43,7 @@ def teaching_server(home, rule):
             subprocess.run([need("sievec"), "-c", server.folder / "dovecot.conf", scripts], check=True)
             mailbox = Mailbox(server, home)
             with mailbox.client:
-                yield mailbox, lambda: calls.read_text().count("-L spam")
+                yield mailbox, lambda: calls.read_text().count("-L ")
 
 
 @pytest.mark.parametrize(("rule", "echoes"), [(None, 0), (STOCK_RULE, 3)], ids=["shipped", "stock"])
@@ -57,6 +62,16 @@ def test_sieve_teaches_the_users_moves_and_not_the_watchers(home, rule, echoes):
         assert mailbox.batches() == 1
 
 
+@pytest.mark.parametrize(("rule", "echoes"), [(None, 0), (STOCK_RULE, 2)], ids=["shipped", "stock"])
+def test_sieve_learns_no_ham_from_a_sweep_that_is_undone(home, rule, echoes):
+    (home / "hamwise.toml").write_text("users.layers = false")
+    with teaching_server(home, rule) as (mailbox, calls):
+        raw = mailbox.add(spam())
+        mailbox.check(job="sweep")
+        mailbox.check(job="undo_sweep")
+        assert (mailbox.held(), mailbox.flags(raw), calls(), mailbox.batches()) == ([raw], set(), echoes, 0)
+
+
 def test_train_takes_the_first_lesson_after_an_own_move_for_an_echo(mailbox):
     raw = mailbox.add(spam())
     mailbox.check()
@@ -69,7 +84,7 @@ def test_train_takes_the_first_lesson_after_an_own_move_for_an_echo(mailbox):
 def test_only_a_rules_first_spam_lesson_for_the_marks_owner_is_an_echo(home, monkeypatch):
     raws = [spam() for _ in range(7)]
     with hamwise.open(home) as spam_filter:
-        own_moves.mark(spam_filter.store, [read(raw).id for raw in raws], 600)
+        own_moves.mark(spam_filter.store, [read(raw).id for raw in raws], "spam", 600)
         assert spam_filter.for_user("ann").learn(raws[0], "spam", origin="spamd").learned
         assert spam_filter.learn(raws[0], "spam", origin="spamd").known
         assert spam_filter.learn(raws[1], "ham", origin="spamd").learned

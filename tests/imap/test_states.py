@@ -49,14 +49,14 @@ def test_every_state_and_trigger_is_in_the_table_and_every_state_is_reached():
 def test_no_other_file_changes_a_state():
     changing = [
         path.name
-        for path in Path(states.__file__).parent.glob("*.py")
-        if re.search(r"\bstate=", path.read_text(encoding="utf-8"))
+        for path in Path(states.__file__).parents[1].rglob("*.py")
+        if re.search(r"_replace\(.*\bstate=", path.read_text(encoding="utf-8"))
     ]
     assert changing == ["states.py"]
 
 
 class Account(RuleBasedStateMachine):
-    """Each message is one delivery. The watcher runs as a new process would, only when a rule says so."""
+    """Each message is one delivery. The watcher sleeps, until a rule runs it as a new process would."""
 
     def __init__(self, make):
         super().__init__()
@@ -67,12 +67,16 @@ class Account(RuleBasedStateMachine):
         self.untouched = set()  # spam that came to the inbox, and that the user has left alone
         self.unseen = set()  # mail that has come or moved since the watcher last caught up
         self.copied = set()
+        self.wanted = {}  # mail that the user has rescued or flagged, and the mailbox that must keep it
+        self.abroad = Counter()  # what the second account should hold
+        self.has_doubt = False  # mail has come to Junk and left it again while the watcher slept
+        self.spared = set()  # spam that may stay in the inbox for the user's sake, as it was sent
         self.folders = ["INBOX", "Archive"]
         self.numbers = count()
 
     @initialize(capabilities=st.sampled_from([None, "UIDPLUS AUTH=PLAIN"]))
     def begin(self, capabilities):
-        self.mailbox = self.make(self.stack, capabilities)
+        self.mailbox, self.second = self.make(self.stack, capabilities)
 
     def deliver(self, raw, folder):
         self.mailbox.add(
@@ -92,6 +96,8 @@ class Account(RuleBasedStateMachine):
         """Note what a person's drag or copy may teach."""
         self.untouched.discard(raw)
         self.owed.pop(raw, None)
+        self.wanted.pop(raw, None)
+        self.has_doubt |= source == "Junk" and raw in self.unseen
         if target == "Junk":
             self.allowed.add((raw, "spam"))
         elif source == "Junk" or (source != "INBOX" and target == "INBOX"):
@@ -119,7 +125,30 @@ class Account(RuleBasedStateMachine):
         self.act(raw, source, target)
         if "Junk" in (source, target) and raw not in self.unseen | self.copied:
             self.owed[raw] = "spam" if target == "Junk" else "ham"
+        if (source, target) == ("Junk", "INBOX") and self.copies[raw] == 1:
+            self.wanted[raw] = self.mailbox
         self.unseen.add(raw)
+
+    @rule(flag=st.sampled_from(["\\Answered", "\\Flagged", "$NotJunk"]))
+    def mail_arrives_and_the_user_shows_that_it_is_wanted(self, flag):
+        self.deliver(raw := spam(), "INBOX")
+        self.mailbox.client.add_flags(self.mailbox.uids("INBOX", raw), [flag])
+        self.untouched.discard(raw)
+        self.wanted[raw] = self.mailbox
+        self.spared.add(_sent(raw))
+
+    @precondition(lambda self: self.copies.total() and self.mailbox.held("Junk"))
+    @rule(number=ANY, with_flags=st.booleans())
+    def the_user_rescues_to_the_second_account(self, number, with_flags):
+        self.settle_half_made_moves()
+        raw = (held := self.mailbox.held("Junk"))[number % len(held)]
+        is_alone = self.copies[raw] == 1 and raw not in self.copied
+        self.mailbox.drag_to_account("Junk", self.second, raw, with_flags=with_flags)
+        self.act(raw, "Junk", "INBOX")
+        self.copies -= Counter([raw])
+        self.abroad[raw] += 1
+        if is_alone:
+            self.wanted[raw] = self.second
 
     @precondition(has_mail)
     @rule(number=ANY)
@@ -152,6 +181,7 @@ class Account(RuleBasedStateMachine):
         for raw in raws:
             self.owed.pop(raw, None)
             self.untouched.discard(raw)
+            self.has_doubt |= raw in self.unseen
             self.unseen.add(raw)
 
     def settle_half_made_moves(self):
@@ -177,6 +207,10 @@ class Account(RuleBasedStateMachine):
         mailbox = self.mailbox
         mailbox.check()
         assert self.held() == self.copies, "mail was lost or doubled"
+        assert Counter(self.second.held() + self.second.held("Junk")) == self.abroad
+        assert all(raw in keeper.held() for raw, keeper in self.wanted.items()), "the user was overruled"
+        if self.has_doubt:  # any new mail may then be what the user took out of Junk
+            self.spared.update(map(_sent, self.untouched & self.unseen))
         # Deliveries of one message to several addresses share a lesson.
         relatives = {
             raw: [other for other in self.copies.keys() | self.owed.keys() if _sent(other) == _sent(raw)]
@@ -189,18 +223,19 @@ class Account(RuleBasedStateMachine):
             assert not lesson or (_sent(raw), lesson[0]) in allowed, "a lesson without a person's act"
             if raw in self.owed and len(relatives[raw]) == 1:
                 assert lesson == (self.owed[raw], "stated"), "a drag was not learned"
-            if raw in self.untouched and (_sent(raw), "ham") not in allowed:
+            if raw in self.untouched and (_sent(raw), "ham") not in allowed and _sent(raw) not in self.spared:
                 assert raw in in_junk, "spam was passed over"
         with closing(WatchState(mailbox.home, "mail")) as state:
             assert not [
                 copy for name in ("new", "unjudged", "due", "moving") for copy in state.in_state(name)
             ]
+        self.has_doubt = False
         self.unseen.clear()
         self.owed.clear()
 
     def teardown(self):
         with self.stack:
-            if self.has_mail():
+            if self.copies or self.abroad:
                 self.the_watcher_catches_up()
 
 
@@ -216,14 +251,15 @@ def test_in_any_order_no_mail_is_lost_or_passed_over_and_only_a_person_teaches(s
 
     def make(stack, capabilities):
         mailbox = Mailbox(server_with(None), shutil.copytree(home, tmp_path / f"home{next(homes)}"))
-        stack.callback(lambda: mailbox.client.logout())
+        second = Mailbox(mailbox.server, mailbox.home, name="work", beside=mailbox)
+        stack.callback(lambda: (mailbox.client.logout(), second.client.logout()))
         mailbox.proxy = stack.enter_context(proxy_for(mailbox.server))
         if capabilities:
             mailbox.proxy.profile = Profile()
             mailbox.proxy.profile.capabilities = capabilities
         mailbox.configure(top="spam_cutoff = 1e-30\nham_cutoff = 1e-30", port=mailbox.proxy.port)
         mailbox.check()
-        return mailbox
+        return mailbox, second
 
     # Shrinking a failure would take a great many runs against the server.
     quick = settings(max_examples=EXAMPLES, stateful_step_count=STEPS, phases=[Phase.generate])

@@ -44,11 +44,14 @@ def ham():
 
 
 class Mailbox:
-    def __init__(self, server, home, folders=("Junk", "Archive", "Discarded")):
+    def __init__(self, server, home, folders=("Junk", "Archive", "Discarded"), name="mail", beside=None):
+        """`beside` is another mailbox that the same home watches."""
+        self.name, self._neighbours = name, beside._neighbours if beside else []
+        self._neighbours.append(self)
         self.server, self.home, self.user = server, home, server.new_user()
         self.client = server.client(self.user)
         self.events = []
-        self._dates = set()
+        self._dates = beside._dates if beside else set()
         for folder in folders:
             self.client.create_folder(folder)
         home.mkdir(exist_ok=True)
@@ -64,8 +67,13 @@ class Mailbox:
 
     def configure(self, top="", **settings):
         self._settings |= settings
-        lines = [f"{key} = {json.dumps(value)}" for key, value in self._settings.items()]
-        (self.home / "hamwise.toml").write_text("\n".join([top, "[accounts.mail]", *lines, ""]))
+        lines = [top]
+        for one in self._neighbours:
+            lines += [
+                f"[accounts.{one.name}]",
+                *(f"{key} = {json.dumps(v)}" for key, v in one._settings.items()),
+            ]
+        (self.home / "hamwise.toml").write_text("\n".join([*lines, ""]))
 
     def add(self, *raws, folder="INBOX", flags=(), date=_LONG_AGO):
         self._dates.add(date)
@@ -92,6 +100,16 @@ class Mailbox:
 
     def drag(self, source, target, *raws):
         self.client.move(self.uids(source, *raws), target)
+
+    def drag_to_account(self, source, other, raw, *, with_flags=True, finish=True):
+        """As a mail program does it: upload to the other inbox, and then delete."""
+        uid = self.uids(source, raw)[0]
+        items = self.client.fetch([uid], ["FLAGS", "INTERNALDATE"])[uid]
+        flags = [flag for flag in items[b"FLAGS"] if with_flags and flag != b"\\Recent"]
+        other.add(raw, flags=flags, date=items[b"INTERNALDATE"])
+        if finish:
+            self.client.delete_messages([uid])
+            self.client.uid_expunge([uid])
 
     def delete(self, folder, *raws, expunge=True):
         self.client.delete_messages(uids := self.uids(folder, *raws))

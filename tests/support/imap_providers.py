@@ -60,6 +60,8 @@ class Gmail(Profile):
     other_folders = ("[Gmail]/Drafts",)
     fetch_refusal = login_refusal = "NO [ALERT] Account exceeded command or bandwidth limits. (Failure)"
 
+    _not_labels = (junk, archive, trash, "[Gmail]")
+
     def attributes(self):
         return super().attributes() | {self.archive: "\\All", "[Gmail]/Drafts": "\\Drafts"}
 
@@ -80,7 +82,7 @@ class Gmail(Profile):
             if gone := [uid for raw, uid in shown.items() if raw in thrown_out]:
                 client.delete_messages(gone)
                 client.uid_expunge(gone)
-            for folder in ("INBOX", self.sent, "[Gmail]/Drafts"):
+            for folder in {name for *_, name in client.list_folders()} - {*self._not_labels}:
                 if new := [uid for raw, uid in _held(client, folder).items() if raw not in shown]:
                     client.copy(new, self.archive)
 

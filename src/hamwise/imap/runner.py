@@ -9,14 +9,16 @@ from contextlib import closing, contextmanager, suppress
 from hamwise.errors import HamwiseError, SettingsError, StoreError, cause_of, missing_extra
 from hamwise.filter import Filter
 from hamwise.imap.connection.client import Server
-from hamwise.imap.connection.failures import Busy, Stopped
+from hamwise.imap.connection.failures import Busy, Rejected, Stopped
 from hamwise.imap.connection.login import connect
 from hamwise.imap.events import Event
 from hamwise.imap.session import Job, Options, Session
 from hamwise.imap.steps.retries import Retries
-from hamwise.imap.tracking.fingerprints import digest
+from hamwise.imap.tracking.fingerprints import short_hash
 from hamwise.imap.tracking.folders import find_folders
+from hamwise.imap.tracking.other_accounts import OtherAccounts
 from hamwise.imap.watcher import Watcher
+from hamwise.settings import make_home
 from hamwise.settings.accounts import Account
 from hamwise.store.watcher.state import WatchState
 
@@ -25,9 +27,11 @@ try:
 except ImportError:
     raise missing_extra("Watching an IMAP account", "imap") from None
 
-# The seconds before connecting again double with each failure. These are judgements: a network that is back
-# is noticed within five minutes, and a provider that throttles for a day gets two logins an hour.
+# The seconds before connecting again double with each failure. A network that is back is noticed within
+# five minutes, and a provider that throttles for a day gets two logins an hour.
 FIRST_PAUSE, LONGEST_PAUSE, LONGEST_PAUSE_IF_BUSY = 1.0, 300.0, 1800.0
+# After a refusal that may be about the password, quick tries could lock the account.
+FIRST_PAUSE_IF_REJECTED = 900.0
 _NOTE_SECONDS = 60  # how often the time of the last check is written down for `doctor`
 _EXIT_SECONDS = 3.0  # how long a command that is under way may delay the exit; cutting it short does no harm
 
@@ -77,16 +81,14 @@ class _Run:
         self._name, self._account = name, account
         self._listener, self._stopping, self._options = listener, stopping, options
         self._state = WatchState(spam_filter.home, name)
+        self._others = OtherAccounts(spam_filter, name, self._state, stopping, time.time())
         self._pause = FIRST_PAUSE
 
     def run(self) -> None:
-        login = f"{self._account.username}\n{self._account.host.lower()}"
         try:
-            with closing(self._state):
-                self._state.progress()  # makes the home folder, if it is new
-                with _locked(self._filter.home, f"{login}\n{self._account.port}"):
-                    self._state.begin(login)
-                    self._keep_connecting(Retries(self._state))
+            with closing(self._state), locked(self._filter.home, self._account):
+                self._state.begin(_login(self._account))
+                self._keep_connecting(Retries(self._state))
         except Exception as error:
             self.failed = True
             self._listener(Event(self._name, "problem", cause_of(error)))
@@ -104,6 +106,8 @@ class _Run:
                     self._state.note_check(cause_of(error))
                 if self._options.once or isinstance(error, SettingsError):
                     raise
+                if isinstance(error, Rejected):
+                    self._pause = max(self._pause, FIRST_PAUSE_IF_REJECTED)
                 pause = min(self._pause, LONGEST_PAUSE_IF_BUSY if isinstance(error, Busy) else LONGEST_PAUSE)
                 self._listener(
                     Event(self._name, "problem", f"{cause_of(error)} Trying again in {pause:g} s.")
@@ -114,10 +118,13 @@ class _Run:
 
     def _watch(self, retries: Retries) -> None:
         """Watch over one connection."""
+        if not self._state.progress().ready:
+            self._filter.status()  # makes the store first: a home that has seen mail must have one
         with closing(Server(connect(self._account, self._filter.home), self._stopping)) as server:
             session = Session(
                 *(self._name, self._account, self._filter, self._state, retries),
                 *(server, find_folders(server, self._account), self._options, self._listener),
+                self._others,
             )
             watcher = Watcher(session)
             self._catch_up(watcher, retries)
@@ -140,10 +147,16 @@ class _Run:
             self._state.note_check(retries.problem)
 
 
+def _login(account: Account) -> str:
+    return f"{account.username}\n{account.host.lower()}"
+
+
 @contextmanager
-def _locked(home: str, login: str) -> Iterator[None]:
+def locked(home: str, account: Account) -> Iterator[None]:
     """Hold the lock for a mailbox, which two sections of the settings may share. It ends with the process."""
-    path = os.path.join(home, f"watch-{digest(login.encode())}.lock")
+    make_home(home)
+    login = f"{_login(account)}\n{account.port}"
+    path = os.path.join(home, f"watch-{short_hash(login.encode())}.lock")
     lock = FileLock(path, mode=0o600)
     try:
         lock.acquire(blocking=False)

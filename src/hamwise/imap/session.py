@@ -8,6 +8,7 @@ from hamwise.imap.connection.client import Server
 from hamwise.imap.events import Event, Kind
 from hamwise.imap.steps.retries import Retries, Task
 from hamwise.imap.tracking.folders import Folders
+from hamwise.imap.tracking.other_accounts import OtherAccounts
 from hamwise.settings.accounts import Account
 from hamwise.store.watcher.state import WatchState
 from hamwise.values import Label, Rank, Reading, Verdict
@@ -36,6 +37,7 @@ class Session(NamedTuple):
     folders: Folders
     options: Options
     listener: Callable[[Event], None]
+    others: OtherAccounts
 
     @property
     def dry_run(self) -> bool:

@@ -14,6 +14,8 @@ from hamwise.imap.session import Session
 from hamwise.imap.steps.arrivals import judge_again
 from hamwise.imap.steps.assumed_lessons import learn_assumed
 from hamwise.imap.steps.corrections import take_requests
+from hamwise.imap.steps.deletions import learn_from_deletions
+from hamwise.imap.steps.digest import append_digest
 from hamwise.imap.steps.first_run import first_run
 from hamwise.imap.steps.moves import make_moves
 from hamwise.imap.steps.new_copies import end_waiting, handle_some
@@ -68,8 +70,10 @@ class Watcher:
             self._work()
         if retrying or time.monotonic() >= self._tidy_at:
             learn_assumed(session)
+            learn_from_deletions(session)
             trim(session)
             self._tidy_at = time.monotonic() + _TIDY_SECONDS
+        append_digest(session)
         session.retries.end_round()
 
     def wait(self) -> None:

@@ -42,7 +42,7 @@ _LARGE_SHARE = 20  # a batch that adds a twentieth to the model is quicker to re
 _LEAST_UNDO = 10_000  # changes that can be undone, however small `max_lessons` is
 _EXPIRE_AT_ONCE = 8  # old batches that a new one may erase, so that it clears more than it adds
 _MAX_NOTE_CHARS = 2000  # of a batch's note, which names all the folders of a `train`
-# A mail server's rule for mail that is copied to Junk can teach through these. It fires on the watcher's
+# A mail server's rule for mail that enters or leaves Junk can teach through these. It fires on the watcher's
 # own moves as well as on a person's.
 _RULE_ORIGINS: tuple[Origin, ...] = ("spamd", "pipe", "bogofilter")
 
@@ -219,11 +219,11 @@ class Teaching:
         self._waits_for_refit = True
 
     def _is_echo(self, model: Model, lesson: Lesson) -> bool:
-        """Say whether this is the watcher's own verdict, sent back by a server's rule."""
+        """Say whether this is the watcher's own move, sent back by a server's rule."""
         return (
             self._origin in _RULE_ORIGINS
-            and (lesson.label, lesson.rank) == ("spam", "stated")
-            and own_moves.take(model.sql, lesson.id, model.name)
+            and lesson.rank == "stated"
+            and own_moves.take(model.sql, lesson.id, lesson.label, model.name)
         )
 
     def _withdraw(self, model: Model, id: str, effects: list[Effect]) -> None:

@@ -10,6 +10,10 @@ _HOST = Rule(
     lambda host: host and all(char.isalnum() or char in ".-_:" for char in host) and host.count(":") != 1,
     "a host's name or address, such as imap.example.org, without imaps:// or a port",
 )
+_AUTHORITY = Rule(
+    lambda url: url.startswith("https://") and url.isprintable() and url.strip("/").count("/") == 3,
+    "an address such as https://login.microsoftonline.com/example.org",
+)
 
 
 class Account(NamedTuple):
@@ -30,3 +34,10 @@ class Account(NamedTuple):
     password_file: Annotated[str, _LINE] = ""
     password_keyring: bool = False
     ignore_folders: tuple[Annotated[str, _LINE], ...] = ()
+    digest: bool = False
+    client_id: Annotated[str, _LINE] = ""  # of the application that signs in to Microsoft
+    authority: Annotated[str, _AUTHORITY] = "https://login.microsoftonline.com/common"
+
+    @property
+    def uses_tokens(self) -> bool:
+        return self.oauth2 or bool(self.client_id)

@@ -9,6 +9,11 @@ if environment :is "imap.mailbox" "Junk" {
 # From here on the message is the user's: if it goes back to Junk, that is a lesson.
 removeflag "$HamwiseFiled";
 
+# `hamwise watch` sets this flag on the mail that it takes out of Junk itself, as when a sweep is undone.
+if hasflag "$HamwiseReturned" {
+  stop;
+}
+
 # An upload does not say where it comes from, so only the mark of hamwise, SpamAssassin or rspamd
 # can tell that it was in Junk.
 if allof (

@@ -9,22 +9,25 @@ from contextlib import closing
 
 from hamwise.cli.output import command, inform, report
 from hamwise.cli.watch.output import event_printer
-from hamwise.cli.watch.questions import ask, ask_secret, ask_yes
+from hamwise.cli.watch.questions import ask, ask_secret, ask_yes, is_typed
 from hamwise.errors import InputError
 from hamwise.filter import Filter
 from hamwise.formatting.forecasts import expectation
-from hamwise.imap.accounts.new_account import add_account, checked_account, extend_account
-from hamwise.imap.accounts.passwords import read_secret, store_in_file, store_in_keyring
+from hamwise.imap.accounts import microsoft
+from hamwise.imap.accounts.passwords import password_file_for, read_secret, store_in_file, store_in_keyring
 from hamwise.imap.accounts.providers import provider_at, provider_of
+from hamwise.imap.accounts.settings_file import add_account, checked_account, extend_account
 from hamwise.imap.connection.client import Server
 from hamwise.imap.connection.login import connect
 from hamwise.imap.runner import watch
 from hamwise.imap.tracking.folders import find_folders
+from hamwise.mailboxes.names import UNSURE_FOLDER
 from hamwise.settings import find_home, load_settings
 from hamwise.settings.accounts import Account
 from hamwise.verdict.levels import calibrate_if_new, outlook
 
 Answers = dict[str, object]  # the account's settings, as they will be written
+_CLIENT_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
 def set_up(args: argparse.Namespace) -> int:
@@ -46,10 +49,11 @@ def _from_address(args: argparse.Namespace, home: str, address: str) -> int:
     name, secret = _free_name(taken), None
     if (
         args.password_file
+        or args.client_id
         or answers.get("oauth2")
         or not (secret := ask_secret("Password (empty: name a command or variable that has it)"))
     ):
-        answers |= _ask_for_password_source(args)
+        answers |= _ask_for_password_source(args, takes_tokens=bool(answers.get("oauth2")))
     account = checked_account(answers)
     with closing(_log_in(account, home, secret)) as server:
         folders = find_folders(server, account)
@@ -67,8 +71,11 @@ def _from_address(args: argparse.Namespace, home: str, address: str) -> int:
                 spam_filter, accounts, event_printer(args), threading.Event(), once=True, dry_run=True
             )
         _show_forecast(spam_filter)
-    if ask_yes('Move unsure mail to a folder "Unsure", and not leave it in the inbox?', "no"):
-        extend_account(home, name, {"unsure_folder": "Unsure"})
+    earlier = folders.named("unsure")  # from a watcher on another computer
+    question = f'Move unsure mail to a folder "{UNSURE_FOLDER}", and not leave it in the inbox?'
+    if ask_yes(question, "yes" if earlier else "no"):
+        extend_account(home, name, {"unsure_folder": earlier[0] if earlier else UNSURE_FOLDER})
+    extend_account(home, name, _ask_for_digest())
     _report_added(args, name, path)
     return 0 if went_well else 1
 
@@ -78,7 +85,7 @@ def _from_server(args: argparse.Namespace, home: str, host: str) -> int:
     taken = load_settings(home).accounts
     answers: Answers = {"host": host, "port": _ask_for_port(), "username": ask("User name")}
     answers |= _ask_for_password_source(args)
-    answers["oauth2"] = ask_yes("Is it an OAuth2 token?", "no")
+    answers["oauth2"] = bool(args.client_id) or ask_yes("Is it an OAuth2 token?", "no")
     answers |= _ask_for_authority()
     if provider := provider_at(host):
         answers["authserv_id"] = provider.authserv_id
@@ -96,7 +103,7 @@ def _from_server(args: argparse.Namespace, home: str, host: str) -> int:
             answers["trash_folder"] = ask("Your Trash folder (empty: there is none)")
         find_folders(server, checked_account(answers))
     name = ask("A name for this account", _free_name(taken))
-    _report_added(args, name, add_account(home, name, answers))
+    _report_added(args, name, add_account(home, name, answers | _ask_for_digest()))
     return 0
 
 
@@ -130,10 +137,24 @@ def _ask_for_authority() -> Answers:
     return {"ca_file": os.path.abspath(os.path.expanduser(path))} if path else {}
 
 
-def _ask_for_password_source(args: argparse.Namespace) -> Answers:
+def _ask_for_digest() -> Answers:
+    """A script that gives no answer gets no digest, as nobody has seen the offer."""
+    question = "Put a list of the junked mail in your inbox, on mornings when there is any?"
+    return {"digest": ask_yes(question, "yes" if is_typed() else "no")}
+
+
+def _ask_for_password_source(args: argparse.Namespace, *, takes_tokens: bool = False) -> Answers:
     if args.password_file:
         return {"password_file": os.path.abspath(os.path.expanduser(args.password_file))}
-    source = ask("Command that prints the password or token, or $VARIABLE that holds it")
+    source = args.client_id or ask(
+        "Your application's client id, or a command that prints a token"
+        if takes_tokens
+        else "Command that prints the password or token, or $VARIABLE that holds it"
+    )
+    if _CLIENT_ID.fullmatch(source):
+        return {"client_id": source, **({"authority": args.authority} if args.authority else {})}
+    if args.client_id or (takes_tokens and not source):
+        raise InputError("Give a client id, which looks like 01234567-89ab-cdef-0123-456789abcdef.")
     if not source:
         raise InputError("Give a command such as `pass show mail`, or a variable such as $PASSWORD.")
     variable = re.fullmatch(r"\$(\w+)", source)
@@ -141,6 +162,11 @@ def _ask_for_password_source(args: argparse.Namespace) -> Answers:
 
 
 def _log_in(account: Account, home: str, secret: str | None = None) -> Server:
+    if account.client_id:
+        token, cache = microsoft.sign_in(account, home, inform)
+        server = Server(connect(account, home, token), threading.Event())
+        microsoft.save_cache(account, home, cache)  # only now is it known to be for this mailbox
+        return server
     secret = secret or read_secret(account, home)
     if re.search(rf"""\s['"]?{re.escape(secret)}(\\n)?['"]?(\s|;|$)""", account.password_command):
         raise InputError(
@@ -159,13 +185,17 @@ def _store_password(home: str, name: str, account: Account, secret: str) -> Answ
         raise InputError(
             "Nothing was saved. Run it again with no password, and name a command that prints it."
         )
-    inform(f"The password is in {store_in_file(home, _password_file(name), secret)}.")
-    return {"password_file": _password_file(name)}
+    inform(f"The password is in {store_in_file(home, password_file_for(name), secret)}.")
+    return {"password_file": password_file_for(name)}
 
 
 def _renew_password(args: argparse.Namespace, home: str, name: str, account: Account) -> int:
     """Replace the password of an account that is already set up, if set-up is what stored it."""
-    if not (account.password_keyring or account.password_file == _password_file(name)):
+    if account.client_id:
+        _log_in(account, home).close()
+        report(args, {"account": name}, f"Signed in again. To start: {command(args, 'watch')}")
+        return 0
+    if not (account.password_keyring or account.password_file == password_file_for(name)):
         raise _already_set_up(name)
     if not (secret := ask_secret(f"That is the account {name}. Its new password")):
         raise _already_set_up(name)
@@ -198,10 +228,6 @@ def _report_added(args: argparse.Namespace, name: str, path: str) -> None:
         f"Added the account {name} to {path}.",
         f"To start: {command(args, 'watch')}",
     )
-
-
-def _password_file(name: str) -> str:
-    return f"{name}.password"
 
 
 def _name_of(account: Account, taken: Mapping[str, Account]) -> str | None:

@@ -1,4 +1,4 @@
-"""Get an account's password or OAuth2 token from where the settings say it is, and store a new one."""
+"""Get an account's password or OAuth2 token from where the settings say it is, and store or remove it."""
 
 import os
 import subprocess
@@ -9,23 +9,28 @@ from hamwise.settings import make_home
 from hamwise.settings.accounts import Account
 
 KEYRING_SERVICE = "hamwise"
-_COMMAND_SECONDS = 120  # for `password_command`; a judgement of the time that it takes to type a pass phrase
+_COMMAND_SECONDS = 120  # for `password_command`: long enough to type a pass phrase
 _MAX_FILE_BYTES = 65_536  # read from `password_file`; an OAuth2 token has a few thousand
 
 
-def read_secret(account: Account, home: str) -> str:
-    """Return the password or token. It is read anew for each login, as tokens expire."""
+def read_secret(account: Account, home: str, *, renew: bool = False) -> str:
+    """Return the password or token, read anew for each login. With `renew` the last token was refused."""
     sources = (
         account.password_keyring,
         account.password_file,
         account.password_command,
         account.password_env,
+        account.client_id,
     )
     if sum(map(bool, sources)) != 1:
         raise SettingsError(
-            "Set either `password_keyring`, `password_file`, `password_command` or `password_env` "
-            "for this account, and only one of them."
+            "Set either `password_keyring`, `password_file`, `password_command`, `password_env` "
+            "or `client_id` for this account, and only one of them."
         )
+    if account.client_id:
+        from hamwise.imap.accounts import microsoft  # slow to import
+
+        return microsoft.token(account, home, renew=renew)
     if account.password_keyring:
         return _from_keyring(account)
     if account.password_file:
@@ -62,6 +67,40 @@ def store_in_file(home: str, name: str, secret: str) -> str:
     with open(path, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
         file.write(f"{secret}\n".encode())
     return path
+
+
+def password_file_for(name: str) -> str:
+    """Return the name of the file in the home in which set-up keeps this account's password."""
+    return f"{name}.password"
+
+
+def stored_secret(account: Account, home: str, name: str) -> str:
+    """Return where set-up has put the password, or "" if it is kept in a place of the user's own."""
+    if account.client_id:
+        from hamwise.imap.accounts import microsoft
+
+        return microsoft.cache_path(account, home)
+    if account.password_keyring:
+        return "the keyring"
+    return (
+        os.path.join(home, account.password_file) if account.password_file == password_file_for(name) else ""
+    )
+
+
+def remove_secret(account: Account, home: str, name: str) -> None:
+    """Remove what `stored_secret` names."""
+    if not account.password_keyring:
+        os.remove(stored_secret(account, home, name))
+        return
+    import keyring
+
+    try:
+        keyring.delete_password(KEYRING_SERVICE, keyring_name(account))
+    except Exception as error:  # each system's keyring has exceptions of its own
+        raise SettingsError(
+            f"The keyring has kept the password ({type(error).__name__}). "
+            f"Delete its entry {keyring_name(account)} of the service {KEYRING_SERVICE} yourself."
+        ) from None
 
 
 def _from_keyring(account: Account) -> str:

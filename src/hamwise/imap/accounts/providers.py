@@ -1,7 +1,7 @@
 """The settings of the common mail providers, so that an address is enough to set up an account.
 
-They come from the providers' published instructions and from real header fields. None was tried against the
-provider itself. Nothing is looked up on the network.
+They come from the providers' published instructions, from Thunderbird's database of them, and from real
+header fields. None was tried against the provider itself. Nothing is looked up on the network.
 """
 
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 class Provider(NamedTuple):
     name: str
-    domains: str  # of its addresses, parted by spaces
+    domains: str  # of its addresses, parted by white space
     host: str
     authserv_id: str  # how it signs its Authentication-Results fields; empty if that is not known
     advice: str  # how to get the password
@@ -22,6 +22,10 @@ class Provider(NamedTuple):
         return local_part if self.uses_local_part and domain.lower() in self.domains.split() else address
 
 
+def _under(name: str, endings: str) -> str:
+    return "".join(f" {name}.{ending}" for ending in endings.split())
+
+
 PROVIDERS = (
     Provider(
         "Gmail",
@@ -32,12 +36,25 @@ PROVIDERS = (
     ),
     Provider(
         "Microsoft",
-        "outlook.com outlook.de outlook.fr outlook.es outlook.it outlook.jp msn.com"
-        " hotmail.com hotmail.co.uk hotmail.de hotmail.fr hotmail.es hotmail.it"
-        " live.com live.co.uk live.de live.fr live.it live.nl live.ca live.com.au",
+        "msn.com windowslive.com livemail.tw"
+        + _under(
+            "outlook",
+            "com at be cl cz de dk es fr hu ie in it jp kr lv my ph pt sa sg sk"
+            " co.id co.il co.th com.ar com.au com.br com.gr com.tr com.vn",
+        )
+        + _under(
+            "hotmail",
+            "com be ca cl cz de dk es fi fr gr hu it lt lv my nl no ph rs se sg sk co.id"
+            " co.il co.in co.jp co.kr co.th co.uk co.za com.ar com.au com.br com.hk com.tr com.tw com.vn",
+        )
+        + _under(
+            "live",
+            "com at be ca cl cn de dk fi fr hk ie in it jp nl no ru se"
+            " co.jp co.kr co.uk co.za com.ar com.au com.mx com.my com.ph com.pt com.sg",
+        ),
         "outlook.office365.com",
         "mx.microsoft.com",
-        "It takes no passwords or app passwords, only OAuth2 tokens. docs/imap.md says how to get them.",
+        "It takes no passwords. You need an application's client id: docs/imap.md says how to get one.",
         oauth2=True,
     ),
     Provider(
@@ -50,8 +67,8 @@ PROVIDERS = (
     ),
     Provider(
         "Yahoo",
-        "yahoo.com yahoo.co.uk yahoo.de yahoo.fr yahoo.es yahoo.it yahoo.ca yahoo.com.au yahoo.com.br"
-        " yahoo.in yahoo.co.in ymail.com rocketmail.com",
+        "ymail.com rocketmail.com cox.net"
+        + _under("yahoo", "com ca de es fr in it se co.in co.nz co.uk com.ar com.au com.br com.mx"),
         "imap.mail.yahoo.com",
         ".yahoo.com",
         "Create an app password at https://login.yahoo.com/account/security",
@@ -72,9 +89,16 @@ PROVIDERS = (
     ),
     Provider(
         "GMX",
-        "gmx.net gmx.de gmx.at gmx.ch",
+        "mein.gmx mail.gmx email.gmx" + _under("gmx", "net de at ch eu biz org info"),
         "imap.gmx.net",
         "gmx.net",
+        "Turn on IMAP in its settings. With two-factor login, create an app password there too.",
+    ),
+    Provider(
+        "GMX",
+        _under("gmx", "com ca cn es fr hk ie it li ph pt ru se sg tm tw us co.in co.uk com.br com.my com.tr"),
+        "imap.gmx.com",
+        "",
         "Turn on IMAP in its settings. With two-factor login, create an app password there too.",
     ),
     Provider(
@@ -84,12 +108,15 @@ PROVIDERS = (
         "posteo.de",
         "Use your password, or create an app password in its settings.",
     ),
-    Provider(
-        "Zoho",
-        "zoho.com zohomail.com",
-        "imap.zoho.com",
-        "mx.zohomail.com",
-        "Turn on IMAP in its settings, and create an app password at https://accounts.zoho.com",
+    *(
+        Provider(
+            "Zoho",
+            f"zoho.{region} zohomail.{region}",
+            f"imap.zoho.{region}",
+            f"mx.zohomail.{region}",
+            f"Turn on IMAP in its settings, and create an app password at https://accounts.zoho.{region}",
+        )
+        for region in ("com", "eu", "in")
     ),
     Provider(
         "Yandex",

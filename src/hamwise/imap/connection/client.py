@@ -15,11 +15,15 @@ from hamwise.slices import in_slices
 from hamwise.store.watcher.state import Copy
 
 # Flags are compared in lower case.
-SEEN, DELETED, FLAGGED, ANSWERED = "\\seen", "\\deleted", "\\flagged", "\\answered"
-FILED, UNSURE, JUNK = "$HamwiseFiled", "$HamwiseUnsure", "$Junk"
+SEEN, DELETED = "\\seen", "\\deleted"
+NOT_JUNK = frozenset(("$notjunk", "notjunk", "nonjunk"))  # the standard's keyword, Apple's and Thunderbird's
+VALUED = NOT_JUNK | {"\\answered", "\\flagged"}  # a message with one of these is never junked
+JUNK = "$Junk"
+# The watcher's own keywords, for mail that it has put in Junk, is unsure of, or has taken out of Junk.
+FILED, UNSURE, RETURNED = OWN_KEYWORDS = "$HamwiseFiled", "$HamwiseUnsure", "$HamwiseReturned"
 
 GROUP_UIDS = 500  # in one command, which keeps it under the 8,000 bytes that RFC 7162 advises
-_MOVE_SECONDS = 300.0  # allowed for a move, as a server may run a program for each message; a judgement
+_MOVE_SECONDS = 300.0  # allowed for a move, as a server may run a program for each message
 _GLANCE_SECONDS = 0.25  # how soon a wait notices that it should end
 _LOGOUT_SECONDS = 0.25  # the answer to LOGOUT does not matter, and during IDLE none may come
 

@@ -12,11 +12,15 @@ _THROTTLED = re.compile(
     re.IGNORECASE,
 )
 # RFC 5530's codes for a fault that will pass.
-_TEMPORARY = re.compile(r"\[(UNAVAILABLE|INUSE|LIMIT|SERVERBUG)\]|temporar|try again later", re.IGNORECASE)
+_TEMPORARY = re.compile(
+    r"\[(UNAVAILABLE|INUSE|LIMIT|SERVERBUG)\]|temporar|try (again )?later|unavailable|busy|too many",
+    re.IGNORECASE,
+)
 # RFC 5530's codes for a wrong user name or password, and the words of servers that send no code.
 _WRONG_PASSWORD = re.compile(
     r"\[(AUTHENTICATIONFAILED|AUTHORIZATIONFAILED|EXPIRED)\]|password|credentials"
-    r"|^(login|authenticate|authentication) failed$",
+    r"|(login|logon|authenticate|authentication) (fail|error|is disabled)|no such user|unknown user"
+    r"|invalid (login|user)",
     re.IGNORECASE,
 )
 # RFC 5530's codes for a folder that this user will never be able to read.
@@ -31,6 +35,10 @@ class Unreachable(HamwiseError):
 
 class Busy(Unreachable):
     """The server is turning this account away, so the watcher disconnects and leaves it alone for a while."""
+
+
+class Rejected(Busy):
+    """The server has refused the login in a way that may be about the password, so it is seldom tried."""
 
 
 class Refused(Unreachable):
@@ -48,8 +56,13 @@ def refusal(error: Exception) -> Busy | Refused:
 
 
 def is_wrong_password(said: str) -> bool:
-    """Return whether a refused login is clearly about the password. Any other refusal may pass."""
-    return bool(_WRONG_PASSWORD.search(said)) and not (_THROTTLED.search(said) or _TEMPORARY.search(said))
+    """Return whether a refused login is clearly about the user name, password or token."""
+    return bool(_WRONG_PASSWORD.search(said)) and not will_pass(said)
+
+
+def will_pass(said: str) -> bool:
+    """Return whether the server says that it has refused a login only for the moment."""
+    return bool(_THROTTLED.search(said) or _TEMPORARY.search(said))
 
 
 def is_closed_folder(error: Refused) -> bool:

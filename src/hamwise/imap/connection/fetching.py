@@ -7,7 +7,7 @@ from typing import NamedTuple
 from hamwise.imap.connection.client import GROUP_UIDS, Flags, Items, Server, content_of, flags_of
 from hamwise.imap.connection.failures import Busy, Refused
 from hamwise.imap.session import Session
-from hamwise.imap.tracking.fingerprints import KEY_FIELDS, key_of
+from hamwise.imap.tracking.fingerprints import LISTED_FIELDS, key_of, sender_and_list
 from hamwise.limits import MIB
 from hamwise.slices import in_slices
 from hamwise.store.watcher.state import Copy
@@ -15,10 +15,10 @@ from hamwise.wording import counted
 
 MAX_FETCH_BYTES = 64 * MIB  # of one message, which is judged on that much; Gmail accepts 50 MB
 _GROUP_BYTES = 8 * MIB  # of the bodies asked for at once; it bounds the memory in use
-# After this many refusals in a row the fault is taken to be the server's, not the messages'. A judgement.
+# After this many refusals in a row the fault is taken to be the server's, not the messages'.
 _MAX_REFUSALS = 10
 _FACTS = ("RFC822.SIZE", "INTERNALDATE")
-_KEY_ITEM = f"BODY.PEEK[HEADER.FIELDS ({b' '.join(KEY_FIELDS).decode()})]"
+_KEY_ITEM = f"BODY.PEEK[HEADER.FIELDS ({b' '.join(LISTED_FIELDS).decode()})]"
 _NOTHING_SENT = "The server sent no content."
 
 
@@ -30,6 +30,8 @@ class Listed(NamedTuple):
     size: int
     arrived: float
     flags: Flags
+    sender: str
+    list_address: str
 
 
 class Fetched(NamedTuple):
@@ -53,6 +55,7 @@ def fetch_listing(server: Server, first_uid: int, limit: int) -> list[Listed]:
                 Listed(
                     *(uid, key_of(fields) if fields else "", items.get(b"RFC822.SIZE", 0)),
                     *(arrived.timestamp() if arrived else time.time(), flags_of(items)),
+                    *sender_and_list(fields),
                 )
             )
     return listed

@@ -8,7 +8,7 @@ from contextlib import suppress
 from hamwise.errors import HamwiseError, SettingsError, missing_extra
 from hamwise.imap.accounts.passwords import read_secret
 from hamwise.imap.connection.extensions import Client, LoginError
-from hamwise.imap.connection.failures import Busy, Unreachable, is_wrong_password, quoted
+from hamwise.imap.connection.failures import Busy, Rejected, Unreachable, is_wrong_password, quoted, will_pass
 from hamwise.settings.accounts import Account
 
 try:
@@ -17,14 +17,24 @@ except ImportError:
     raise missing_extra("Watching an IMAP account", "imap") from None
 
 STARTTLS_PORT = 143
-ANSWER_SECONDS = 30.0  # a server that is silent for this long is taken for gone; a judgement
+ANSWER_SECONDS = 30.0  # a server that is silent for this long is taken for gone
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9@._+=-]+")  # imaplib sends the name of a LOGIN without quotes
 
 
 def connect(account: Account, home: str, secret: str | None = None) -> Client:
     """Log in, with the stored password unless one is given. After a `SettingsError` a retry is useless."""
-    context, client = _tls_context(account, home), None
-    secret = secret or read_secret(account, home)
+    context = _tls_context(account, home)
+    try:
+        return _log_in(account, context, secret or read_secret(account, home))
+    except Rejected:
+        if secret or not account.uses_tokens:
+            raise
+    # A token can end sooner than it says, so a new one is tried at once.
+    return _log_in(account, context, read_secret(account, home, renew=True))
+
+
+def _log_in(account: Account, context: ssl.SSLContext, secret: str) -> Client:
+    client = None
     try:
         client = _open(account, context)
         _authenticate(client, account, secret)
@@ -35,7 +45,7 @@ def connect(account: Account, home: str, secret: str | None = None) -> Client:
         if client:
             with suppress(OSError):
                 client.shutdown()
-        raise _explained(error, f"{account.host}:{account.port}", secret) from None
+        raise _explained(error, account, secret) from None
 
 
 def _tls_context(account: Account, home: str) -> ssl.SSLContext:
@@ -78,7 +88,7 @@ def _authenticate(client: Client, account: Account, secret: str) -> None:
 
     LOGIN comes first, as iCloud refuses PLAIN for some accounts. But only PLAIN carries any character.
     """
-    if account.oauth2:
+    if account.uses_tokens:
         # A refusal comes as a second challenge, which wants an empty answer.
         answers = iter([f"user={account.username}\1auth=Bearer {secret}\1\1"])
         client.sasl_login("XOAUTH2", lambda _: next(answers, ""))
@@ -101,12 +111,19 @@ def _introduce(client: Client) -> None:
             pass  # a server that refuses the command has no need of it
 
 
-def _explained(error: Exception, where: str, secret: str) -> HamwiseError:
+def _explained(error: Exception, account: Account, secret: str) -> HamwiseError:
     """Return the error to raise for a failed login, with advice."""
-    said = quoted(error, secret)
+    said, where = quoted(error, secret), f"{account.host}:{account.port}"
     if isinstance(error, LoginError):
-        if isinstance(error.__context__, Client.AbortError) or not is_wrong_password(quoted(error)):
+        if isinstance(error.__context__, Client.AbortError) or will_pass(quoted(error)):
             return Busy(f"{where} cannot log in just now: {said}.")
+        if account.uses_tokens:
+            advice = f"Check that it is for {account.username}, and permits IMAP."
+            return Rejected(f"{where} refused the OAuth2 token: {said}. {advice}")
+        if not is_wrong_password(quoted(error)):
+            return Rejected(f"{where} refused the login: {said}.")
+        if "basic authentication" in said.lower():
+            return SettingsError(f"{where} takes no passwords: {said}. See Microsoft in docs/imap.md.")
         return SettingsError(
             f"{where} refused the login: {said}. Check `username` and the password, and start again."
         )

@@ -3,18 +3,19 @@
 A first run that the server hinders is not complete. It is repeated, and fetches only what it still lacks.
 """
 
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from hamwise.filter import read
-from hamwise.imap.connection.client import DELETED, FILED, Flags
+from hamwise.imap.connection.client import DELETED, FILED, UNSURE, VALUED, Flags
 from hamwise.imap.connection.failures import Busy, Unreachable
 from hamwise.imap.connection.fetching import fetch_bodies
 from hamwise.imap.session import Session
 from hamwise.imap.steps.retries import GIVE_UP, folder_task
 from hamwise.imap.tracking.fingerprints import identified
 from hamwise.imap.tracking.folders import INBOX
+from hamwise.imap.tracking.gmail_labels import keys_labelled_away
 from hamwise.imap.tracking.states import after
 from hamwise.mail.header import split_part
 from hamwise.mail.stamp import STAMP
@@ -23,13 +24,13 @@ from hamwise.store.watcher.state import Copy
 from hamwise.values import Label, Reading, opposite
 from hamwise.wording import counted
 
-# These are judgements.
 MAX_FIRST_LESSONS = 500  # of each label: a good start, and about 50 MB to fetch
 MAX_UNREAD = 200  # unread messages of the inbox that are judged, to show what the filter would do
 _MAX_TRIED = 4  # times as many messages as are wanted are fetched, at most, in search of usable ones
 _GROUP = 100  # messages that are fetched before the search decides how to go on
 _STUB_FOLDER = 10  # stubs, with no real mail among them, show that a folder holds no mail
 _FEW, _FEW_SHARE = 3, 0.1  # so many messages, or this share, may be refused without stopping the watcher
+_MOSTLY = 0.9  # people have read nearly all that they file, and hardly any of it looks like spam
 
 # Exchange lists calendars and contacts as folders, and serves each of their items as such a notice.
 _STUB, _STUB_BYTES = b"Retrieval using the IMAP4 protocol failed", 4096
@@ -43,6 +44,7 @@ class _Sample:
         self.readings: dict[Copy, Reading] = {}
         self.known: set[str] = set()  # the ids of those that an earlier attempt has put in the ledger
         self.refused: list[Copy] = []
+        self.marked_folders: set[str] = set()  # those with mail that a watcher has junked or was unsure of
 
     def __len__(self) -> int:
         return len(self.readings) + len(self.known) + len(self.refused)
@@ -60,19 +62,23 @@ class _Sample:
                     stubs[copy.folder] += 1
                     continue
                 with_mail.add(copy.folder)
-                if DELETED not in flags and not _is_own_verdict(copy, raw, flags):
+                if flags & {FILED.lower(), UNSURE.lower()}:
+                    self.marked_folders.add(copy.folder)
+                if _is_filed_by_user(copy, raw, flags):
                     self.readings[identified(copy, raw)] = read(raw)
             self.refused += filter(session.retries.is_waiting, group)
 
 
 def first_run(session: Session) -> None:
     """Learn the newest mail in Junk as spam, and the newest filed or read mail as ham."""
-    spam, ham, unread = samples = _Sample(), _Sample(), _Sample()
+    spam, ham, unnamed, unread = samples = _Sample(), _Sample(), _Sample(), _Sample()
     inbox = _old(session, [INBOX])
     try:
         spam.gather(session, _old(session, session.folders.named("junk")), MAX_FIRST_LESSONS)
         filed = [*_archived(session, inbox), *(copy for copy in inbox if copy.was_read)]
-        ham.gather(session, filed, MAX_FIRST_LESSONS)
+        share = max(MAX_FIRST_LESSONS // 2, MAX_FIRST_LESSONS - len(filed))
+        unnamed.gather(session, _old(session, session.folders.named("unnamed")), share)
+        ham.gather(session, filed, MAX_FIRST_LESSONS - len(unnamed))
         unread.gather(session, (copy for copy in inbox if not copy.was_read), MAX_UNREAD)
     except Unreachable as error:
         # Keep what was fetched, or a server that always throttles would never let the first run end.
@@ -82,14 +88,23 @@ def first_run(session: Session) -> None:
         ) from None
 
     refused = [copy for sample in samples for copy in sample.refused]
-    has_all_folders = not any(
-        session.retries.is_waiting(folder_task(name)) for name in session.folders.watched
-    )
-    # Nobody has filed the unread mail in the inbox, so it is ham only for want of any other.
-    lacks_ham = len(ham.readings) < session.spam_filter.status().missing.get("ham", 0)
-    if lacks_ham and has_all_folders and not ham.refused:
-        ham.readings, unread.readings = ham.readings | unread.readings, {}
+    needed = (name for name in session.folders.watched if session.folders.side(name) != "trash")
+    has_all_folders = not any(session.retries.is_waiting(folder_task(name)) for name in needed)
+    if _is_learned_already(session, samples):
+        session.tell("note", "The model knows this mailbox already, so its old mail teaches nothing more.")
+        session.state.note(ready=True)
+        return
     left_out = _teach(session, spam.readings, ham.readings)
+    ham.readings |= (more := _identified_as_good(session, unnamed))
+    _teach(session, {}, more)
+    # Nobody has filed the unread mail in the inbox, so it is ham only for want of any other.
+    if (
+        "ham" in session.spam_filter.status().missing
+        and has_all_folders
+        and not (ham.refused or unnamed.refused)
+    ):
+        left_out += _teach(session, {}, unread.readings)
+        ham.readings, unread.readings = ham.readings | unread.readings, {}
 
     total = sum(map(len, samples))
     if len(refused) > max(_FEW, _FEW_SHARE * total):  # verdicts from a lopsided model could junk good mail
@@ -107,7 +122,7 @@ def first_run(session: Session) -> None:
             f"The first run does without {counted(len(refused), 'message')} that the server keeps refusing.",
         )
     suspect_ids = _name_suspects(
-        session, [*spam.readings.values(), *ham.readings.values()], spam.known | ham.known
+        session, [*spam.readings.values(), *ham.readings.values()], spam.known | ham.known | unnamed.known
     )
     opened = [
         reading
@@ -115,7 +130,7 @@ def first_run(session: Session) -> None:
         if copy.folder == INBOX and reading.id in suspect_ids
     ]
     _report(session, [*left_out, *opened, *unread.readings.values()], suspect_ids)
-    session.state.note_ready()
+    session.state.note(ready=True)
 
 
 def _old(session: Session, folders: Iterable[str]) -> list[Copy]:
@@ -123,25 +138,60 @@ def _old(session: Session, folders: Iterable[str]) -> list[Copy]:
 
 
 def _archived(session: Session, inbox: list[Copy]) -> list[Copy]:
-    """Return the old mail that the user has filed outside the inbox, with each message once."""
+    """Return the old mail that is archived, with each message once."""
     folders, server = session.folders, session.server
-    copies = _old(
-        session, [name for name in (*folders.named("kept"), *folders.named("unnamed")) if name != INBOX]
-    )
+    copies = _old(session, [name for name in folders.named("kept") if name != INBOX])
     for everything in server.in_each_folder(_old(session, folders.named("all"))):
         received = server.call("gmail_search", _GMAIL_RECEIVED, None)
-        elsewhere = {
-            copy.key for copy in (*inbox, *_old(session, [*folders.named("sent"), *folders.named("own")]))
-        }
+        labelled = _old(session, [*folders.named("sent"), *folders.named("own"), *folders.named("unnamed")])
+        elsewhere = {copy.key for copy in (*inbox, *labelled)} | keys_labelled_away(session)
         copies += [copy for uid in received if (copy := everything.get(uid)) and copy.key not in elsewhere]
     return list({(copy.key, copy.size) if copy.key else copy: copy for copy in copies}.values())
 
 
-def _is_own_verdict(copy: Copy, raw: bytes, flags: Flags) -> bool:
-    """Return whether a message is in Junk because hamwise called it spam."""
+def _is_filed_by_user(copy: Copy, raw: bytes, flags: Flags) -> bool:
+    """Return whether a message's place speaks for the user, and not for an earlier verdict of hamwise."""
+    if DELETED in flags:
+        return False
+    if copy.side != "junk":
+        return not (copy.folder == INBOX and UNSURE.lower() in flags)
     header, _ = split_part(raw, 0, len(raw), 0)  # `split_message` would skip a stamp on the first line
     is_stamped = header.raw(STAMP.lower().encode()).startswith(b"spam")
-    return copy.side == "junk" and (FILED.lower() in flags or is_stamped)
+    return not (FILED.lower() in flags or is_stamped or flags & VALUED)
+
+
+def _is_learned_already(session: Session, samples: Sequence[_Sample]) -> bool:
+    """Return whether the ledger has come from an earlier watcher of this mailbox, as on a new computer.
+
+    What that watcher did not learn, it left out for a reason: it was unsure, or a rule had spared it.
+    """
+    ids = {reading.id for sample in samples for reading in sample.readings.values()}
+    known = len(session.spam_filter.labels(ids))
+    was_watched = any(sample.marked_folders for sample in samples)
+    return bool(known) and (was_watched or 2 * known > len(ids)) and not session.spam_filter.status().missing
+
+
+def _identified_as_good(session: Session, sample: _Sample) -> dict[Copy, Reading]:
+    """Return the mail of those folders whose names say nothing, but whose contents show that it is wanted.
+
+    Such a folder could also be a Trash, or an earlier watcher's folder for spam or unsure mail.
+    """
+    by_folder: dict[str, dict[Copy, Reading]] = defaultdict(dict)
+    for copy, reading in sample.readings.items():
+        by_folder[copy.folder][copy] = reading
+    lacks_ham, has_trash = "ham" in session.spam_filter.status().missing, session.folders.named("trash")
+    good: dict[Copy, Reading] = {}
+    for folder, held in by_folder.items():
+        labels = [verdict.label for verdict in session.spam_filter.classify_all(held.values())]
+        is_read = sum(copy.was_read for copy in held) >= _MOSTLY * len(held)
+        looks_good = is_read or lacks_ham or 2 * labels.count("ham") > len(held)
+        has_little_spam = len(held) - labels.count("spam") >= _MOSTLY * len(held)
+        if has_trash and looks_good and has_little_spam and folder not in sample.marked_folders:
+            good |= {copy: held[copy] for copy, label in zip(held, labels, strict=True) if label != "spam"}
+        else:
+            why = "may not hold good mail" if has_trash else "may be Trash, as `trash_folder` is not set"
+            session.tell("note", f'Nothing is learned from the folder "{folder}", which {why}.')
+    return good
 
 
 def _teach(session: Session, spam: dict[Copy, Reading], ham: dict[Copy, Reading]) -> list[Reading]:
@@ -150,8 +200,13 @@ def _teach(session: Session, spam: dict[Copy, Reading], ham: dict[Copy, Reading]
     verdicts = session.spam_filter.classify_all(inbox)
     left_out = {r.id: r for r, verdict in zip(inbox, verdicts, strict=True) if verdict.label == "spam"}
     lessons: list[tuple[Reading, Label]] = [(r, "ham") for r in ham.values() if r.id not in left_out]
-    what = f"already filed, from {len(lessons):,} kept and {len(spam):,} in Junk"
-    session.teach([*lessons, *((reading, "spam") for reading in spam.values())], "filed", what)
+    lessons += [(reading, "spam") for reading in spam.values()]
+    # What is known is left alone, so that the log counts the same lessons as the report.
+    known = session.spam_filter.labels([reading.id for reading, _ in lessons])
+    if lessons := [(reading, label) for reading, label in lessons if known.get(reading.id) != label]:
+        counts = Counter(label for _, label in lessons)
+        what = f"already filed, from {counts['ham']:,} kept and {counts['spam']:,} in Junk"
+        session.teach(lessons, "filed", what)
     session.state.save([*spam, *ham])
     return list(left_out.values())
 

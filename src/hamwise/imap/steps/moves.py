@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from hamwise.errors import InputError
-from hamwise.imap.connection.client import FILED, JUNK, UNSURE, by_folder
+from hamwise.imap.connection.client import FILED, JUNK, RETURNED, UNSURE, VALUED, by_folder
 from hamwise.imap.connection.failures import Refused
 from hamwise.imap.session import Session
 from hamwise.imap.steps.retries import move_task
@@ -17,10 +17,10 @@ from hamwise.imap.tracking.match_copies import same_delivery
 from hamwise.imap.tracking.states import after
 from hamwise.store.ledger import own_moves
 from hamwise.store.watcher.state import Copy
+from hamwise.values import Label
 from hamwise.wording import counted
 
-# A server's rule may teach hamwise whatever is put in Junk, so our own moves are marked in the store.
-# These three are judgements.
+# A server's rule may teach hamwise whatever enters or leaves Junk, so our own moves are marked in the store.
 _GROUP = 50  # messages in one command, as such a rule may take a second over each
 _MARK_SECONDS = 900  # how long the mark lasts during a move, which is longer than any move
 _ECHO_SECONDS = 60  # how long it lasts afterwards, for a rule that teaches in the background
@@ -57,7 +57,7 @@ def make_moves(session: Session) -> bool:
 
 
 def _move(session: Session, due: list[Copy], target: str) -> None:
-    """Move copies of one folder, except those that have gone or have since been stated to be ham."""
+    """Move copies of one folder, except those that have gone, or that the user has since shown to want."""
     server, side = session.server, session.folders.side(target)
     if target not in session.folders.roles:  # the settings have changed since
         session.state.save(
@@ -65,14 +65,14 @@ def _move(session: Session, due: list[Copy], target: str) -> None:
         )
         return
     stated = {} if side == "kept" else session.spam_filter.labels([copy.id for copy in due], rank="stated")
-    copies = list(server.present(copy for copy in due if stated.get(copy.id) != "ham"))
+    present = server.present(copy for copy in due if stated.get(copy.id) != "ham")
+    copies = [c for c, flags in present.items() if side == "kept" or c.id in stated or not flags & VALUED]
     session.state.save([after(copy, "left_in_place") for copy in due if copy not in copies])
     if not copies:
         return
-    if side == "junk":
-        own_moves.mark(
-            session.spam_filter.store, [copy.id for copy in copies], _MARK_SECONDS, _owners(session)
-        )
+    if side != "unsure":
+        ids, label = [copy.id for copy in copies], _echo_label(session, target)
+        own_moves.mark(session.spam_filter.store, ids, label, _MARK_SECONDS, _owners(session))
     if server.can_move:
         turn, now = session.state.next_turn(), time.time()
         copies = [
@@ -83,14 +83,14 @@ def _move(session: Session, due: list[Copy], target: str) -> None:
         _transfer(session, copies, target)
     else:
         _only_mark(session, copies, target)
-    if side == "junk":
+    if side != "unsure":
         _end_marks(session, copies, _ECHO_SECONDS)
 
 
 def _transfer(session: Session, copies: list[Copy], target: str) -> None:
     server = session.server
-    if copies[0].side == "junk":
-        server.try_keyword(copies, FILED)
+    if keyword := _keyword(session, copies[0]):
+        server.try_keyword(copies, keyword)
     if not (uids := server.writable(copies)):
         return  # the next scan finds their new UIDs
     try:
@@ -102,6 +102,13 @@ def _transfer(session: Session, copies: list[Copy], target: str) -> None:
     if not server.has("MOVE"):
         server.remove_originals(uids)
     _confirm(session, copies, target)
+
+
+def _keyword(session: Session, moving: Copy) -> str:
+    """Return the keyword by which a server's rule, or another watcher, can tell that this move is ours."""
+    if moving.side == "kept":
+        return RETURNED if session.folders.side(moving.folder) == "junk" else ""
+    return FILED if moving.side == "junk" else UNSURE
 
 
 def _only_mark(session: Session, copies: list[Copy], target: str) -> None:
@@ -136,7 +143,9 @@ def _resume(session: Session, begun: list[Copy], target: str) -> None:
 def _withdraw_marks(session: Session, copies: Collection[Copy]) -> None:
     """Save copies whose move was not made, and unmark them, so that a drag of one counts as the user's."""
     if copies:
-        session.server.try_keyword([copy for copy in copies if copy.side == "junk"], FILED, on=False)
+        for keyword in (FILED, RETURNED):
+            marked = [copy for copy in copies if _keyword(session, copy) == keyword]
+            session.server.try_keyword(marked, keyword, on=False)
         _end_marks(session, copies, 0)
         session.state.save([copy._replace(side=session.folders.side(copy.folder)) for copy in copies])
 
@@ -148,7 +157,14 @@ def _confirm(session: Session, copies: list[Copy], target: str) -> None:
 
 
 def _end_marks(session: Session, copies: Collection[Copy], seconds: float) -> None:
-    own_moves.shorten(session.spam_filter.store, [copy.id for copy in copies], seconds, _owners(session))
+    for target in {copy.target for copy in copies}:
+        ids, label = [copy.id for copy in copies if copy.target == target], _echo_label(session, target)
+        own_moves.shorten(session.spam_filter.store, ids, label, seconds, _owners(session))
+
+
+def _echo_label(session: Session, target: str) -> Label:
+    """Return what a server's rule would teach for a move to this folder."""
+    return "spam" if session.folders.side(target) == "junk" else "ham"
 
 
 def _owners(session: Session) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from itertools import accumulate
 
 from hamwise.filter import read
-from hamwise.imap.connection.client import DELETED, FILED, UNSURE
+from hamwise.imap.connection.client import DELETED, OWN_KEYWORDS, UNSURE
 from hamwise.imap.connection.fetching import Fetched, fetch_bodies
 from hamwise.imap.session import Session
 from hamwise.imap.steps.arrivals import judge
@@ -18,9 +18,10 @@ from hamwise.imap.tracking.match_copies import find_origins, marks_of, same_deli
 from hamwise.imap.tracking.states import Trigger, after
 from hamwise.limits import MIB
 from hamwise.store.watcher.state import Copy
+from hamwise.values import Label, Rank
 
 # After this much work the inbox is looked at again, so that a large drag does not hold up new mail.
-# It is a judgement of a few seconds' work.
+# It takes a few seconds.
 _STEP_MESSAGES, _STEP_BYTES = 500, 64 * MIB
 
 _TRIGGERS: Mapping[Meaning, Trigger] = {
@@ -28,8 +29,16 @@ _TRIGGERS: Mapping[Meaning, Trigger] = {
     "spam": "dragged_to_junk",
     "ham": "dragged_from_junk",
     "waiting": "original_remains",
-    "trashed": "means_nothing",
+    "unseen_spam": "dragged_to_junk",
+    "unidentified": "means_nothing",
+    "placed": "kept_by_user",
+    "unsure": "judged_unsure",
     "nothing": "means_nothing",
+}
+_LESSONS: Mapping[Meaning, tuple[Label, Rank, str]] = {
+    "spam": ("spam", "stated", "moved to Junk, as spam"),
+    "unseen_spam": ("spam", "filed", "moved to Junk before the watcher saw them, as spam"),
+    "ham": ("ham", "stated", "moved to {}, as ham"),
 }
 
 
@@ -39,7 +48,8 @@ def handle_some(session: Session) -> bool:
         found = session.state.in_state("new", folder, _STEP_MESSAGES + len(session.retries))
         if copies := [copy for copy in found if not session.retries.is_waiting(copy)][:_STEP_MESSAGES]:
             sizes = accumulate((copy.size for copy in copies), initial=0)
-            _handle(session, [copy for copy, size in zip(copies, sizes, strict=False) if size < _STEP_BYTES])
+            handle = _handle_trash if session.folders.side(folder) == "trash" else _handle
+            handle(session, [copy for copy, size in zip(copies, sizes, strict=False) if size < _STEP_BYTES])
             return True
     return False
 
@@ -64,6 +74,13 @@ def _is_on_other_side(session: Session, other: Copy, copy: Copy) -> bool:
     return not other.followed and session.folders.side(other.folder) != copy.side
 
 
+def _handle_trash(session: Session, copies: list[Copy]) -> None:
+    """Note the mail that was deleted before the watcher saw it, for `deletions`. Nothing is fetched yet."""
+    known = session.state.with_keys([copy.key for copy in copies])
+    unseen = [copy for copy in copies if len(known.get(copy.key, [])) == 1 and not copy.was_read]
+    session.state.save([after(c, "deleted_unseen" if c in unseen else "means_nothing") for c in copies])
+
+
 def _handle(session: Session, copies: list[Copy]) -> None:
     """Deal with new copies that are all in one folder. Those that the server refuses stay new."""
     bodies: dict[Copy, Fetched] = {}
@@ -76,24 +93,23 @@ def _handle(session: Session, copies: list[Copy]) -> None:
     origins = find_origins(session, marks)
     marks = {copy: found for copy, found in marks.items() if not session.retries.is_waiting(copy)}
     meanings = find_meanings(session, marks, origins)
-    if dragged := meanings["spam"]:
-        lessons = (read(bodies[copy].raw) for copy in dragged)
-        session.teach(((reading, "spam") for reading in lessons), "stated", "moved to Junk, as spam")
-    if rescued := meanings["ham"]:
-        lessons = (read(bodies[copy].raw) for copy in rescued)
-        what = f"moved to {copies[0].folder}, as ham"
-        session.teach(((reading, "ham") for reading in lessons), "stated", what)
+    for meaning, (label, rank, what) in _LESSONS.items():
+        if found := meanings[meaning]:
+            lessons = ((read(bodies[copy].raw), label) for copy in found)
+            session.teach(lessons, rank, what.format(copies[0].folder))
     if not session.dry_run:
-        # Left on, the keyword would make a later drag to Junk look like our own move.
-        outside = [
-            copy for copy in (*rescued, *meanings["nothing"]) if copy.side != "junk" and copy in origins
-        ]
-        session.server.try_keyword((copy for copy in outside if marks[copy].filed), FILED, on=False)
-        unsure = [copy for copy in rescued if UNSURE.lower() in bodies[copy].flags]
-        session.server.try_keyword(unsure, UNSURE, on=False)
+        # Left on, a keyword would make a later drag look like our own move.
+        rescued = meanings["ham"]
+        outside = [c for c in (*rescued, *meanings["nothing"], *meanings["placed"]) if c.side == "kept"]
+        for keyword in OWN_KEYWORDS:
+            marked = rescued if keyword == UNSURE else outside
+            session.server.try_keyword(
+                [copy for copy in marked if keyword.lower() in bodies[copy].flags], keyword, on=False
+            )
 
-    settled = judge(session, [(copy, bodies[copy].raw) for copy in meanings.pop("arrival", [])])
-    meanings["trashed"] = [copy._replace(side="junk") for copy in meanings["trashed"]]
+    settled = judge(session, [bodies[copy]._replace(copy=copy) for copy in meanings.pop("arrival", [])])
+    # Such a copy keeps the side that it came from, so that a further move to the inbox is a rescue.
+    meanings["unidentified"] = [copy._replace(side="junk") for copy in meanings["unidentified"]]
     for meaning, found in meanings.items():
         settled += [after(copy, _TRIGGERS[meaning]) for copy in found]
     turn = session.state.next_turn()
@@ -110,7 +126,12 @@ def _worth_fetching(session: Session, copies: list[Copy]) -> list[Copy]:
     """Leave out mail that has only ever been in ordinary folders, as it can teach nothing."""
     if copies[0].folder == INBOX or copies[0].side != "kept":
         return copies
-    telling = {key for key, side in session.state.sides([copy.key for copy in copies]) if side != "kept"}
+    telling = {
+        key
+        for state in (session.state, *session.others.states())
+        for key, alike in state.with_keys([copy.key for copy in copies]).items()
+        if any(other.side in ("junk", "unsure") for other in alike)
+    }
     return [copy for copy in copies if copy.key in telling or not copy.key]
 
 

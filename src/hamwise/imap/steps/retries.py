@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from hamwise.store.watcher.state import Copy, WatchState
 
-# The pause doubles with each refusal. Both ends are judgements: soon enough for a hiccup, and rare enough
-# for a message that stays damaged.
+# The pause doubles with each refusal. The first is short enough for a hiccup, and the longest is rare
+# enough for a message that stays damaged.
 FIRST_PAUSE, LONGEST_PAUSE = 5.0, 3600.0
-# After so many refusals an old message that is only wanted for learning is done without. A judgement.
+# After so many refusals an old message that is only wanted for learning is done without.
 GIVE_UP = 6
 
 Task = Copy | str

@@ -5,9 +5,11 @@ from hamwise.imap.connection.failures import Refused
 from hamwise.imap.connection.fetching import fetch_headers
 from hamwise.imap.session import Session
 from hamwise.imap.steps.retries import GIVE_UP, sent_task
+from hamwise.imap.tracking.fingerprints import address_hash
+from hamwise.mail.outgoing import read_letter
 from hamwise.slices import in_slices
 from hamwise.store.watcher.state import Cursor
-from hamwise.verdict.correspondents.recording import record_sent
+from hamwise.verdict.correspondents.recording import record_letters
 from hamwise.wording import counted
 
 MAX_SENT = 5_000  # a folder's newest messages that are read; the record of correspondents holds no more
@@ -37,9 +39,12 @@ def _read_folder(session: Session, folder: str, cursor: Cursor) -> None:
     if server.open(folder).validity != cursor.validity:
         return  # the next scan starts the folder afresh
     uids = server.new_uids(max(cursor.sent_uid, 1), MAX_SENT)
+    known_lists = session.state.list_addresses()
     for group in in_slices(uids, GROUP_UIDS):
         headers, refused = fetch_headers(server, group)
-        record_sent(session.spam_filter, headers)
+        letters = list(filter(None, map(read_letter, headers)))
+        lists = {to for letter in letters for to in letter.recipients if address_hash(to) in known_lists}
+        record_letters(session.spam_filter, letters, lists=lists)
         if refused and session.retries.times(sent_task(folder)) < GIVE_UP:
             raise Refused(refused[0])
         if refused:

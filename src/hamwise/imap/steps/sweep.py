@@ -3,7 +3,7 @@
 from collections import Counter
 
 from hamwise.filter import deliver, read
-from hamwise.imap.connection.client import ANSWERED, DELETED, FLAGGED
+from hamwise.imap.connection.client import DELETED, VALUED
 from hamwise.imap.connection.fetching import fetch_bodies
 from hamwise.imap.session import Session
 from hamwise.imap.tracking.fingerprints import identified
@@ -14,15 +14,12 @@ from hamwise.store.watcher.state import Copy
 from hamwise.values import Reading
 from hamwise.wording import counted
 
-_SWEPT_STATES = ("old", "done", "candidate", "assumed")  # the others are being dealt with, or were rescued
-_VALUED = frozenset((ANSWERED, FLAGGED))
+# Copies in the other states are being dealt with, or are in the inbox by the user's own act.
+_SWEPT_STATES = ("old", "done", "candidate", "assumed", "unsure")
 
 
 def sweep(session: Session) -> None:
-    """Judge the mail that lies in the inbox, and ask for its spam to be moved to Junk.
-
-    What the user has stated about a message comes first. Otherwise unsure, answered or flagged mail stays.
-    """
+    """Judge the mail that lies in the inbox, and ask for its spam to be moved to Junk."""
     spam_filter, junk = session.spam_filter, session.folders.junk
     copies = [copy for copy in session.state.in_folder(INBOX) if copy.state in _SWEPT_STATES]
     set_aside = {one.id for one in suspects.listed(spam_filter) if one.label == "ham" and not one.counts}
@@ -32,12 +29,10 @@ def sweep(session: Session) -> None:
         if DELETED in flags:
             continue
         judged += 1
-        verdict = spam_filter.classify(reading := read(raw))
-        stated = spam_filter.labels([reading.id], rank="stated").get(reading.id)
-        if "spam" not in (verdict.label, stated):
-            continue
-        if stated == "ham" or (flags & _VALUED and not stated):
-            spared += 1
+        reading = read(raw)._replace(flagged=bool(flags & VALUED or copy.by_hand))
+        verdict = spam_filter.classify(reading)
+        if verdict.label != "spam":
+            spared += verdict.reason in ("flagged", "marked-ham") and verdict.log_odds >= verdict.cutoff
             continue
         caught += 1
         session.tell_verdict(reading, verdict, junk if session.dry_run else "")

@@ -2,6 +2,7 @@
 
 Only a person's act may become a stated lesson. So a copy counts as dragged only if an earlier copy of the
 same delivery has left the other side, and nothing else explains that. In doubt it means nothing.
+A drag that is only inferred from a gap in the inbox's UIDs teaches with the lower rank `filed`.
 """
 
 import time
@@ -13,21 +14,22 @@ from hamwise.imap.connection.client import FILED
 from hamwise.imap.session import Session
 from hamwise.imap.tracking.folders import INBOX
 from hamwise.imap.tracking.match_copies import Marks, Origin
+from hamwise.imap.tracking.other_accounts import Source
 from hamwise.store.watcher.state import Copy, Cursor
-from hamwise.wording import counted
 
-# All three are judgements.
 WAIT_SECONDS = 600  # for the original to go, in a move by copy and delete; after that it was only a copy
 _FRESH_SECONDS = 600  # a message with a date this close to now has only just been delivered
-_EMPTYING = 10  # this many messages leaving Junk at once, with none left, may be "Empty Junk"
 
 Meaning = Literal[
     "arrival",  # new mail in the inbox
     "provider",  # new mail that the provider has put in Junk
     "spam",  # the user dragged it to Junk
+    "unseen_spam",  # the user dragged it to Junk before the watcher had seen it
     "ham",  # the user dragged it out of Junk or the unsure folder
     "waiting",  # it may be the first half of a drag
-    "trashed",  # Junk was emptied into a Trash that is not known as one
+    "unidentified",  # as for ham, but to a folder that may be a Trash
+    "placed",  # the user put it in the inbox, and that is no lesson
+    "unsure",  # it has come to the unsure folder
     "nothing",
 ]
 
@@ -39,17 +41,21 @@ def find_meanings(
     cursors = session.state.cursors()
     reappeared = Counter(origins[copy].copy.folder for copy in copies if copy in origins)
     meanings: dict[Meaning, list[Copy]] = defaultdict(list)
+    strangers = [copy for copy in copies if copy not in origins and copy.side == "kept"]
+    sources = session.others.sources(strangers, {copy for copy in strangers if copies[copy].handled})
     for copy, marks in copies.items():
         origin = origins.get(copy)
         emptied_at = origin and _emptied_at(copy, origin, cursors, reappeared)
-        if not origin or _is_own_delivery(copy, marks, origin, emptied_at):
-            meanings[_meaning_of_delivery(copy, marks)].append(copy)
+        if copy.side == "unsure":
+            meanings["unsure"].append(copy)
+        elif not origin or _is_own_delivery(copy, marks, origin, emptied_at):
+            meanings[_meaning_without_origin(copy, marks, sources.get(copy))].append(copy)
         elif copy.folder != INBOX and copy.side == "kept" and _has_lost_folder(session, origin, cursors):
             meanings["nothing"].append(copy)  # Junk may have been renamed first, to an ordinary folder
         else:
             meanings[_meaning_of_move(copy, marks, origin, emptied_at)].append(copy)
-    if _is_emptied_into_trash(session, meanings["ham"]):
-        meanings["trashed"] = meanings.pop("ham")
+    if any(session.folders.roles.get(copy.folder) == "unnamed" for copy in meanings["ham"]):
+        meanings["unidentified"] = meanings.pop("ham")
     return meanings
 
 
@@ -58,11 +64,17 @@ def has_waited_enough(copy: Copy) -> bool:
     return time.time() - copy.time > WAIT_SECONDS
 
 
-def _meaning_of_delivery(copy: Copy, marks: Marks) -> Meaning:
-    """Decide what a newly delivered copy is: mail to judge, mail that the provider junked, or neither."""
-    if marks.filed:  # a watcher on another computer has dealt with it
-        return "nothing"
-    return "arrival" if copy.folder == INBOX else "provider" if copy.side == "junk" else "nothing"
+def _meaning_without_origin(copy: Copy, marks: Marks, source: Source | None) -> Meaning:
+    """Decide what a copy is that has not been seen in this account before."""
+    if source == "rescued":
+        return "ham"
+    if source == "copied" and not has_waited_enough(copy):
+        return "waiting"
+    if source or marks.filed:  # the keyword may be that of a watcher on another computer
+        return "placed" if copy.folder == INBOX else "nothing"
+    if copy.side == "junk":
+        return "unseen_spam" if copy.by_hand else "provider"
+    return "arrival" if copy.folder == INBOX else "nothing"
 
 
 def _meaning_of_move(copy: Copy, marks: Marks, origin: Origin, emptied_at: float | None) -> Meaning:
@@ -70,7 +82,7 @@ def _meaning_of_move(copy: Copy, marks: Marks, origin: Origin, emptied_at: float
 
     The watcher's own moves mean nothing here, as it changes the original's side before it moves it.
     """
-    if origin.copy.side == copy.side or copy.side == "unsure":
+    if origin.copy.side == copy.side:
         return "nothing"
     if copy.side == "junk" and marks.filed and origin.copy.state != "rescued":
         return "nothing"
@@ -118,18 +130,3 @@ def _emptied_at(
     # A folder also becomes empty when its last messages are dragged out, but then they all reappear.
     was_dragged_out = cursor.emptied_at >= copy.time and cursor.emptied <= reappeared[origin.copy.folder]
     return None if was_dragged_out else cursor.emptied_at
-
-
-def _is_emptied_into_trash(session: Session, rescued: list[Copy]) -> bool:
-    """Take ten or more messages leaving Junk at once for "Empty Junk", if no folder is known as Trash."""
-    folders = session.folders
-    if len(rescued) < _EMPTYING or folders.named("trash") or folders.roles[rescued[0].folder] != "unnamed":
-        return False
-    if folders.junk in folders.missing or session.server.status(folders.junk).messages:
-        return False
-    session.tell(
-        "note",
-        f'Junk was emptied into "{rescued[0].folder}", so nothing is learned from those '
-        f"{counted(len(rescued), 'message')}. Name your Trash in `trash_folder`.",
-    )
-    return True

@@ -8,7 +8,7 @@ from hamwise.errors import SettingsError
 from hamwise.imap.connection.client import FolderStatus, Server
 from hamwise.imap.connection.failures import Refused
 from hamwise.mailboxes import vocabulary
-from hamwise.mailboxes.names import FolderNames, Roles, same_name, usual_role
+from hamwise.mailboxes.names import UNSURE_FOLDER, FolderNames, Roles, same_name, usual_role
 from hamwise.settings.accounts import Account
 from hamwise.store.watcher.state import Side
 
@@ -17,13 +17,14 @@ MAX_FOLDERS = 2_000  # without LIST-STATUS, each costs a command whenever mail a
 
 Role = Literal[
     "kept",  # the inbox, an archive, or another folder whose name says that its mail is wanted
-    "unnamed",  # its name says nothing, so it is taken to hold wanted mail
+    "unnamed",  # its name says nothing, so it may be a Trash, and a move to it teaches no ham
     "all",  # Gmail's All Mail, which has archived mail beside sent mail and the mail of other folders
     "sent",
     "own",  # drafts, notes and the like, from which a first run learns nothing
     "junk",
     "unsure",
     "trash",
+    "view",  # it shows mail that lies elsewhere, such as all that is flagged
     "ignored",
 ]
 
@@ -50,7 +51,7 @@ class Folders(NamedTuple):
     statuses: Mapping[str, FolderStatus]  # of those for which the server sent one with the list
 
     def is_watched(self, folder: str) -> bool:
-        return self.roles.get(folder, "ignored") not in ("trash", "ignored")
+        return self.roles.get(folder, "ignored") not in ("view", "ignored")
 
     @property
     def watched(self) -> list[str]:
@@ -65,7 +66,7 @@ class Folders(NamedTuple):
 
     def side(self, folder: str) -> Side:
         role = self.roles.get(folder)
-        return "junk" if role == "junk" else "unsure" if role == "unsure" else "kept"
+        return role if role == "junk" or role == "unsure" or role == "trash" else "kept"
 
 
 def find_folders(server: Server, account: Account) -> Folders:
@@ -149,7 +150,7 @@ def _usual_junk(folders: list[_Folder]) -> str:
 def _role(folder: _Folder, junk: _Folder | None, *, gmail: bool) -> Role:
     if folder.attributes & _VIEWS:
         # Gmail's All Mail leaves out Spam and Trash, and is the only place of archived mail.
-        return "all" if gmail and "\\all" in folder.attributes else "ignored"
+        return "all" if gmail and "\\all" in folder.attributes else "view"
     usual = Roles(FolderNames()).of_folder(folder.path)
     if usual == "ham":
         return "kept"
@@ -159,6 +160,9 @@ def _role(folder: _Folder, junk: _Folder | None, *, gmail: bool) -> Role:
         return "ignored"
     if "\\sent" in folder.attributes or Roles(FolderNames()).is_sent(folder.path):
         return "sent"
+    if same_name(folder.path[-1], UNSURE_FOLDER):  # even if the settings do not name it, as on a new computer
+        return "unsure"
     if usual == "aside" or "\\drafts" in folder.attributes:
         return "own"
-    return "kept" if usual_role(folder.path[-1]) or "\\archive" in folder.attributes else "unnamed"
+    is_named = any(usual_role(part) for part in folder.path if part.upper() != INBOX)
+    return "kept" if is_named or "\\archive" in folder.attributes else "unnamed"

@@ -8,14 +8,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from hamwise.imap.connection.client import FILED, SEEN, UNSURE, Flags
+from hamwise.imap.connection.client import FILED, OWN_KEYWORDS, SEEN, Flags
 from hamwise.imap.connection.fetching import Fetched, fetch_bodies
 from hamwise.imap.session import Session
 from hamwise.imap.tracking.fingerprints import identified
 from hamwise.mail.header import split_part
 from hamwise.store.watcher.state import Copy
 
-# Different messages share a key only if someone makes them. These judgements bound the work for that case.
+# Different messages share a key only if someone makes them. These bound the work for that case.
 _MAX_ALIKE = 2_000  # copies with one key that are looked for on the server
 _MAX_COMPARED = 3  # of them that are fetched for one new copy
 
@@ -41,7 +41,7 @@ class Origin(NamedTuple):
 
 def marks_of(fetched: Fetched) -> Marks:
     header, _ = split_part(fetched.raw, 0, len(fetched.raw), 0)
-    handled = fetched.flags & {SEEN, FILED.lower(), UNSURE.lower()} or header.raw(b"x-tuid")
+    handled = fetched.flags & {SEEN, *map(str.lower, OWN_KEYWORDS)} or header.raw(b"x-tuid")
     return Marks(FILED.lower() in fetched.flags, bool(handled))
 
 

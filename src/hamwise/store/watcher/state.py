@@ -1,11 +1,13 @@
 """The watcher's state: where it has seen each message of an account, and what it has yet to do.
 
-It is a file of its own, as it is written on every delivery. It holds digests, and no text of any message.
+It is a file of its own, as it is written on every delivery. It holds hashes, and no text of any message.
 `imap/tracking/states.py` says what the states of a copy mean.
 """
 
+import copy as copying
 import os
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -17,7 +19,7 @@ WATCH_FILE = "watch.db"
 MAX_REQUESTS = 10_000  # an account's corrections that wait for a watcher; past it the oldest go
 
 # What a folder says about the mail in it. Only a move from one side to another can be a lesson.
-Side = Literal["kept", "junk", "unsure"]
+Side = Literal["kept", "junk", "unsure", "trash"]
 
 _FORMAT_1 = (
     """CREATE TABLE accounts (
@@ -62,8 +64,17 @@ _FORMAT_2 = (
             = (copies.account, copies.key, copies.id, copies.route)
         AND later.turn > copies.turn AND later.folder != copies.folder AND later.state != 'waiting')""",
 )
+_FORMAT_3 = (
+    "ALTER TABLE copies ADD COLUMN sender TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE copies ADD COLUMN list_address TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE copies ADD COLUMN by_hand INTEGER NOT NULL DEFAULT 0",
+    "CREATE INDEX copies_by_sender ON copies (account, sender)",
+    "ALTER TABLE accounts ADD COLUMN vanished INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE accounts ADD COLUMN vanished_at REAL NOT NULL DEFAULT 0",
+    "ALTER TABLE accounts ADD COLUMN digest_at REAL NOT NULL DEFAULT 0",
+)
 _SCHEMA = Schema(
-    "watch", int.from_bytes(b"hamv"), (_FORMAT_1, _FORMAT_2), "Stop the watcher and move it away"
+    "watch", int.from_bytes(b"hamv"), (_FORMAT_1, _FORMAT_2, _FORMAT_3), "Stop the watcher and move it away"
 )
 
 
@@ -73,7 +84,7 @@ class Copy(NamedTuple):
     folder: str
     validity: int  # the folder's UIDVALIDITY, without which `uid` means nothing
     uid: int
-    key: str  # a digest of a few header fields, which is cheap to fetch; empty if the server refused them
+    key: str  # a hash of a few header fields, which is cheap to fetch; empty if the server refused them
     size: int
     arrived: float  # the server's INTERNALDATE, which a move keeps
     was_read: bool  # when it was first seen
@@ -82,11 +93,14 @@ class Copy(NamedTuple):
     time: float  # when it was first seen; later, when it was moved or became an assumed lesson
     turn: int = 0  # counts up through the account's history, and so puts a message's copies in order
     id: str = ""  # the message's id in the ledger, known once the body has been fetched
-    route: str = ""  # a digest of the topmost Received field
+    route: str = ""  # a hash of the topmost Received field
     target: str = ""  # the folder that the watcher moves it to
     number: int | None = None  # of its row
-    envelope: str = ""  # a digest of the fields that say whom it was delivered to; empty if unknown
+    envelope: str = ""  # a hash of the fields that say whom it was delivered to; empty if unknown
     followed: bool = False  # it has left this place, and has been found again at another
+    sender: str = ""  # a hash of the address in From; empty if unknown
+    list_address: str = ""  # a hash of the address in List-Post, if it has one
+    by_hand: bool = False  # a person may have put it here while the watcher was not looking
 
 
 class Cursor(NamedTuple):
@@ -107,6 +121,9 @@ class Progress(NamedTuple):
     ready: bool = False  # the first run is complete
     checked_at: float = 0.0
     problem: str = ""
+    vanished: int = 0  # messages that came to Junk and left it unseen, since the inbox was last listed
+    vanished_at: float = 0.0  # when such a message was last not found again in this account
+    digest_at: float = 0.0  # up to when junked mail has been reported in a digest
 
 
 _COLUMNS = ", ".join(Copy._fields)
@@ -123,6 +140,17 @@ class WatchState:
     def close(self) -> None:
         self.file.close()
 
+    def of_account(self, account: str) -> "WatchState":
+        """Return another account's rows. The result needs no closing."""
+        other = copying.copy(self)
+        other._account = account
+        return other
+
+    def erase(self) -> None:
+        with self.file.writing("") as sql:
+            for table in ("accounts", "folders", "copies", "refusals", "swept", "requests"):
+                sql.rows(f"DELETE FROM {table} WHERE account = ?", self._account)
+
     def begin(self, login: str) -> None:
         """Note the account's login. If it has changed, forget what was seen in the earlier mailbox."""
         if self._rows("SELECT login FROM accounts WHERE account = ?") != [(login,)]:
@@ -132,18 +160,17 @@ class WatchState:
                 sql.rows("REPLACE INTO accounts (account, login) VALUES (?, ?)", self._account, login)
 
     def progress(self) -> Progress:
-        rows = self._rows("SELECT ready, checked_at, problem FROM accounts WHERE account = ?")
+        rows = self._rows(f"SELECT {', '.join(Progress._fields)} FROM accounts WHERE account = ?")
         return Progress(*rows[0]) if rows else Progress()
 
-    def note_ready(self) -> None:
-        """Record that the first run is complete."""
-        self._write("UPDATE accounts SET ready = 1 WHERE account = ?")
+    def note(self, **fields: float | str) -> None:
+        """Change some fields of the account's `Progress`."""
+        changes = ", ".join(f"{name} = ?{place}" for place, name in enumerate(fields, 2))
+        self._write(f"UPDATE accounts SET {changes} WHERE account = ?1", *fields.values())
 
     def note_check(self, problem: str) -> None:
         """Record for `doctor` that the account was checked just now, and what went wrong, if anything."""
-        self._write(
-            "UPDATE accounts SET checked_at = ?2, problem = ?3 WHERE account = ?1", time.time(), problem
-        )
+        self.note(checked_at=time.time(), problem=problem)
 
     def cursors(self) -> dict[str, Cursor]:
         rows = self._rows(f"SELECT folder, {', '.join(Cursor._fields)} FROM folders WHERE account = ?")
@@ -175,18 +202,40 @@ class WatchState:
         return self._copies("folder", "folder = ? ORDER BY number", folder)
 
     def with_key(self, key: str, id: str) -> list[Copy]:
-        """Return a message's copies, the latest first. An empty `id` gives those that were never fetched."""
-        return self._copies("key", "key = ? AND id = ? ORDER BY turn DESC, number DESC", key, id)
+        """Return a message's copies outside Trash, the latest first. An empty `id` gives the unfetched."""
+        where = "key = ? AND id = ? AND side != 'trash' ORDER BY turn DESC, number DESC"
+        return self._copies("key", where, key, id)
+
+    def with_keys(self, keys: list[str]) -> dict[str, list[Copy]]:
+        """Return by key all the copies that have one of these keys, the latest first."""
+        found = defaultdict(list)
+        if keys := list(filter(None, keys)):
+            for copy in self._copies("key", "key IN carray(?) ORDER BY number DESC", keys):
+                found[copy.key].append(copy)
+        return dict(found)
+
+    def from_senders(self, senders: list[str]) -> list[Copy]:
+        senders = list(filter(None, senders))
+        return self._copies("sender", "sender IN carray(?)", senders) if senders else []
+
+    def list_addresses(self) -> set[str]:
+        """Return the hashes of the addresses of the mailing lists whose mail has come to ordinary folders."""
+        statement = (
+            "SELECT DISTINCT list_address FROM copies WHERE account = ? AND side = 'kept' AND NOT followed"
+        )
+        return {address for (address,) in self._rows(statement)}
+
+    def is_spared_anywhere(self, id: str) -> bool:
+        """Return whether a copy of this message was spared for the user's sake, in any account."""
+        statement = (
+            "SELECT 1 FROM accounts CROSS JOIN copies INDEXED BY copies_by_id USING (account)"
+            " WHERE id = ? AND state = 'spared'"
+        )
+        with self.file.reading() as sql:
+            return bool(sql.rows(statement, id))
 
     def with_id(self, id: str) -> list[Copy]:
-        return self._copies("id", "id = ? ORDER BY turn DESC", id)
-
-    def sides(self, keys: list[str]) -> set[tuple[str, Side]]:
-        """Return the sides on which each of these keys has been seen."""
-        statement = (
-            "SELECT key, side FROM copies INDEXED BY copies_by_key WHERE account = ? AND key IN carray(?)"
-        )
-        return set(self._rows(statement, keys)) if keys else set()
+        return self._copies("id", "id = ? AND side != 'trash' ORDER BY turn DESC", id)
 
     def trim(self, folder: str, validity: int, limit: int, spared: Sequence[str]) -> None:
         """Keep a folder's newest `limit` copies of this `validity`, and any in the `spared` states."""

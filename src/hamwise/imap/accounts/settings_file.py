@@ -1,8 +1,10 @@
-"""Add an account to the settings file, leaving every byte that is already there."""
+"""Add an account to the settings file or remove it, leaving every other byte as it is."""
 
 import json
 import os
 import re
+import shutil
+import tomllib
 from collections.abc import Mapping
 
 from hamwise.errors import SettingsError
@@ -29,6 +31,27 @@ def add_account(home: str, name: str, values: Mapping[str, object]) -> str:
 def extend_account(home: str, name: str, values: Mapping[str, object]) -> None:
     """Add settings to the account that `add_account` has just written."""
     _append(home, name, values, is_new=False)
+
+
+def remove_section(home: str, name: str) -> None:
+    """Take the account's section out of the settings file. Comments stay: they may be about the next."""
+    path = os.path.realpath(os.path.join(home, SETTINGS_FILE))
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        old = file.read()
+    header = rf"""[ \t]*\[\s*accounts\s*\.\s*["']?{re.escape(name)}["']?\s*\]"""
+    new = re.sub(
+        rf"(?m)^{header}.*\n?(?:(?![ \t]*\[).*\n?)*",
+        lambda section: "".join(re.findall(r"(?m)^[ \t]*#.*\n?", section[0])),
+        old,
+    )
+    expected = tomllib.loads(old)
+    del expected["accounts"][name]
+    if {"accounts": {}} | tomllib.loads(new) != expected:
+        raise SettingsError(f"The mailbox is done. Delete the account {name} from {path} by hand.")
+    with open(f"{path}.new", "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as fresh:
+        fresh.write(new.encode())
+    shutil.copymode(path, f"{path}.new")
+    os.replace(f"{path}.new", path)
 
 
 def _append(home: str, name: str, values: Mapping[str, object], *, is_new: bool) -> str:
