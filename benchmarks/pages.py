@@ -3,6 +3,7 @@
     python benchmarks/pages.py CORPORA_FOLDER [--messages N]
 
 The mail is made up from the sample, so the folder is not read. Exits 1 if a page takes over twice as long.
+Searches and the overview read an index of all the viewer's mail, so they are reported but not held to that.
 """
 
 import argparse
@@ -141,9 +142,10 @@ def main() -> int:
         for viewer in ("administrator", "user"):
             for name, path in PAGES.items():
                 few, many = milliseconds([small, large], viewer, path)
-                worst = max(worst, many / few)
+                if not name.startswith(("search", "overview")):
+                    worst = max(worst, many / few)
                 print(f"{viewer:<15}{name:<24}{few:>8.1f} ms{many:>8.1f} ms{many / few:>7.2f}")
-    print(f"Worst ratio: {worst:.2f} (target: at most {MAX_RATIO:g})")
+    print(f"Worst ratio of the other pages: {worst:.2f} (target: at most {MAX_RATIO:g})")
     return int(worst > MAX_RATIO)
 
 

@@ -19,7 +19,7 @@ from hamwise.values import Change, Label, Origin, Reading
 from hamwise.verdict.correspondents.recording import SentMail
 from hamwise.wording import counted
 
-_MAX_PATHS_NOTED = 2  # for each flag, in the batch's note, which is one line of the log
+_MAX_PATHS_NOTED = 12  # for each flag, in the batch's note; more come from a wildcard, and are counted
 
 
 def define_train(parser: argparse.ArgumentParser) -> None:
@@ -146,5 +146,6 @@ def _note(args: argparse.Namespace) -> str:
     words = ["train", "--text" if args.text else ""]
     for flag, paths in (("--spam", args.spam), ("--ham", args.ham), ("", args.paths)):
         if paths:
-            words += [flag, *paths[:_MAX_PATHS_NOTED], "..." if len(paths) > _MAX_PATHS_NOTED else ""]
+            words += [flag, *paths[:_MAX_PATHS_NOTED]]
+            words += [f"and {len(paths) - _MAX_PATHS_NOTED:,} more"] * (len(paths) > _MAX_PATHS_NOTED)
     return " ".join(filter(None, words))

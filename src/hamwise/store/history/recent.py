@@ -132,7 +132,12 @@ class Recent:
 
     def users(self, limit: int) -> list[str]:
         """Name the users who have mail, in alphabetical order."""
-        statement = "SELECT DISTINCT user FROM messages WHERE user <> '' ORDER BY user LIMIT ?"
+        # It steps from one name to the next in the index. `DISTINCT` would read every message.
+        following = "SELECT min(user) FROM messages WHERE user <> '' AND user > found"
+        statement = (
+            f"WITH RECURSIVE names (found) AS (SELECT '' UNION ALL SELECT ({following}) FROM names"
+            " WHERE found IS NOT NULL) SELECT found FROM names WHERE found <> '' LIMIT ?"
+        )
         return [user for (user,) in self._sql.rows(statement, limit)]
 
     def _by(self, order: Order) -> str:
