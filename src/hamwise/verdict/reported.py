@@ -30,13 +30,13 @@ def _copies(cases: Cases) -> set[str]:
     prints = {reading.id: found for reading in cases.readings if (found := fingerprint(reading.groups))}
     keys = [key for found in prints.values() for key in found.keys]
     reported = reports.hashes_by_key(cases.sql, keys, besides=cases.scope.user)
-    return {
-        id
-        for id, found in prints.items()
-        if any(
-            are_copies(found.hashes, it) for it in {h for key in found.keys for h in reported.get(key, ())}
-        )
-    }
+    copies = set()
+    for id, found in prints.items():
+        if candidates := {hashes for key in found.keys for hashes in reported.get(key, ())}:
+            own = found.hashes()
+            if any(are_copies(own, hashes) for hashes in candidates):
+                copies.add(id)
+    return copies
 
 
 def _is_sender_known(case: Case) -> bool:

@@ -18,7 +18,7 @@ def print_of(body, subject="Storage quota", **fields):
 
 
 def is_found(first, second):
-    return bool(set(first.keys) & set(second.keys)) and are_copies(first.hashes, second.hashes)
+    return bool(set(first.keys) & set(second.keys)) and are_copies(first.hashes(), second.hashes())
 
 
 @pytest.mark.parametrize("name", ["Bob", "Catherine", "Dmitri Ivanov", "valued customer"])

@@ -19,7 +19,7 @@ _HASHES = 128  # in a fingerprint; they estimate that share to within about 0.04
 # Two honest people may well write the same short note. But much spam is a few words around a link.
 _LEAST_TOKENS, _LEAST_WITH_LINK = 20, 6
 # A key is three hashes out of the smallest six. Copies nearly always share one, and other mail seldom does,
-# as words of under six letters, which all mail has, come last.
+# as words of under six letters, which all mail has, are left out where there are enough others.
 _KEY_HASHES, _KEY_POOL, _LONG_WORD = 3, 6, 6
 
 # Programs write bounces, receipts, automatic replies and invitations from templates, so all are alike.
@@ -34,30 +34,36 @@ _TEMPLATE_FIELD = "auto-submitted:auto"
 
 
 class Fingerprint(NamedTuple):
-    hashes: bytes
+    tokens: list[str]
     keys: list[str]  # under which it is looked up
+
+    def hashes(self) -> bytes:
+        """Return what is stored and compared. Most mail shares no key with a report, and is spared this."""
+        hashes = _smallest_hashes(self.tokens, _HASHES)
+        return struct.pack(f">{len(hashes)}I", *hashes)
 
 
 def fingerprint(groups: TokenGroups) -> Fingerprint | None:
     """Return a message's fingerprint, or None if honest mail could pass for a copy of it."""
     if _is_from_template(groups):
         return None
-    words = [token for token in groups[1] if ":" not in token]
     sites = [token for token in groups[1] if "." in token and token.startswith(("link:", "image:"))]
-    if len(words) + len(sites) < (_LEAST_WITH_LINK if sites else _LEAST_TOKENS):
+    tokens = [token for token in groups[1] if ":" not in token] + sites
+    if len(tokens) < (_LEAST_WITH_LINK if sites else _LEAST_TOKENS):
         return None
-    encoded = [token.encode() for token in words + sites]
-    hashes = sorted(set(map(crc32, encoded)))[:_HASHES]
-    long = sorted([crc32(token) for token in encoded if len(token) >= _LONG_WORD])
-    pool = list(dict.fromkeys(long[:_KEY_POOL] + hashes[:_KEY_POOL]))[:_KEY_POOL]
-    keys = {f"{sum(some):x}" for some in combinations(pool, _KEY_HASHES)}
-    return Fingerprint(struct.pack(f">{len(hashes)}I", *hashes), sorted(keys))
+    long = [token for token in tokens if len(token) >= _LONG_WORD]
+    pool = _smallest_hashes(long if len(long) >= _KEY_POOL else tokens, _KEY_POOL)
+    return Fingerprint(tokens, sorted({f"{sum(some):x}" for some in combinations(pool, _KEY_HASHES)}))
 
 
 def are_copies(hashes: bytes, other_hashes: bytes) -> bool:
     ours, theirs = (set(struct.unpack(f">{len(some) // 4}I", some)) for some in (hashes, other_hashes))
     sample = sorted(ours | theirs)[:_HASHES]
     return len(ours.intersection(theirs, sample)) >= _ALIKE * len(sample)
+
+
+def _smallest_hashes(tokens: list[str], count: int) -> list[int]:
+    return sorted(map(crc32, map(str.encode, tokens)))[:count]
 
 
 def _is_from_template(groups: TokenGroups) -> bool:

@@ -22,9 +22,9 @@ from hamwise.store.ledger.reports import Report
 from hamwise.tokens import sender_token
 from hamwise.values import SITE, every_token
 
-# These bound the work after each report. Spam changes quickly, so older reports would add little.
-MAX_OF_EACH_USER = 500  # the latest reports that stop copies
-MAX_COMPARED = 1000  # the latest reports of all users, among which agreement is looked for
+# So many of each user's reports stop copies, and agreement is looked for among so many of all users'. That
+# keeps the work after a report to a fraction of a second. Spam changes quickly, so older ones add little.
+_LATEST = 500
 _SHARED_ROOM = 0.2  # of `max_lessons`, so that shared lessons cannot push out most of the site's own
 LEAST_HAM = 10  # with less ham the site cannot tell what sets a report apart from good mail
 
@@ -62,14 +62,14 @@ def _follow(layer: Model, settings: Settings) -> None:
     sql, user = layer.sql, layer.name
     bound = _daily_bound(settings)
     marked = {} if user in reports.barred(sql) else reports.marked_as_spam(sql, layer.id)
-    wanted = set(within_daily_bound(marked, bound)[:MAX_OF_EACH_USER])
+    wanted = set(within_daily_bound(marked, bound)[:_LATEST])
     present = {report.id for report in reports.owned(sql, user)}
     reports.delete(sql, user, sorted(present - wanted))
     for lesson in filter(None, map(layer.lessons.get, sorted(wanted - present))):
-        hashes, keys = fingerprint(lesson.groups) or (b"", [])
-        reports.add(
-            sql, Report(user, lesson.id, lesson.time, sender_token(lesson.groups) or "", hashes), keys
-        )
+        found = fingerprint(lesson.groups)
+        hashes, keys = (found.hashes(), found.keys) if found else (b"", [])
+        sender = sender_token(lesson.groups) or ""
+        reports.add(sql, Report(user, lesson.id, lesson.time, sender, hashes), keys)
     if layer.id:
         reports.note_followed(sql, user, layer.row.seq, bound)
     else:
@@ -82,10 +82,10 @@ def _compared(sql: Transaction, settings: Settings) -> tuple[list[Report], int]:
     A sender that enough users have reported is left out if anyone has kept its mail. One that fewer have
     reported is not, or a user could find out whose mail others keep by reporting it.
     """
-    latest = reports.latest(sql, min(MAX_COMPARED, int(_SHARED_ROOM * settings.max_lessons)))
+    latest = reports.latest(sql, min(_LATEST, int(_SHARED_ROOM * settings.max_lessons)))
     needed = users_needed(reports.count_users(sql))
-    keepable = Counter(sender for sender, _ in {(it.sender, it.user) for it in latest if it.is_sender_kept})
-    latest = [report for report in latest if keepable[report.sender] < needed]
+    against = Counter(sender for sender, _ in {(it.sender, it.user) for it in latest if it.is_sender_kept})
+    latest = [report for report in latest if against[report.sender] < needed]
     return (latest if len({report.user for report in latest}) >= needed else []), needed
 
 
