@@ -19,6 +19,7 @@ Origin = Literal[
     "library", "command", "pipe", "bogofilter", "spamd", "http", "review", "watcher", "import", "suspects"
 ]
 Level = Literal["cautious", "balanced", "bold"]
+Kind = Literal["letter", "newsletter", "invitation", "bounce", "relayed"]  # see `world/kinds.py`
 EngineName = Literal["tuned", "bernoulli", "spamstamp"]
 
 LABELS: tuple[Label, ...] = ("ham", "spam")
@@ -26,6 +27,7 @@ RANKS: tuple[Rank, ...] = ("shared", "assumed", "filed", "stated")  # lowest fir
 LIST_KINDS: tuple[ListKind, ...] = ("allow", "block")
 ORIGINS: tuple[Origin, ...] = get_args(Origin)
 LEVELS: tuple[Level, ...] = get_args(Level)
+KINDS: tuple[Kind, ...] = get_args(Kind)
 ENGINES: tuple[EngineName, ...] = ("tuned", "bernoulli", "spamstamp")
 
 SITE = ""  # the name of the model that belongs to no user
@@ -89,6 +91,15 @@ class Lesson(NamedTuple):
     # For a person to recognise it by. Empty if it was shared with the site, forgotten, or taught before 3.0.
     sender: str = ""
     subject: str = ""
+
+
+class Traits(NamedTuple):
+    """What can be said of a mail without any lesson."""
+
+    kind: Kind
+    is_recent: bool  # it is signed, or a server has checked it, as nearly all of today's mail is
+    site: str  # the sender's
+    signs: tuple[str, ...]  # their names
 
 
 class Listed(NamedTuple):

@@ -1,19 +1,24 @@
-"""From log-odds to a verdict. The cut-offs come from the ledger, or are fixed by the settings."""
+"""From log-odds to a verdict: how much evidence it takes to junk a message.
+
+The constants were chosen on the first weeks of four corpora, for the most spam junked within the bounds on
+lost ham that docs/benchmarks.md gives.
+"""
 
 import math
 from typing import NamedTuple
 
-from hamwise.engines.calibration import MIN_LESSONS, Scale
-from hamwise.engines.chain import log_r0
-from hamwise.settings import Settings
-from hamwise.values import Level, Outcome
+from hamwise.engines.calibration import MIN_LESSONS, SIGN, SLOPE, Calibration
+from hamwise.values import Level, Outcome, Traits
 
-# A model that has seen little ham, or far more spam, takes unfamiliar ham for spam and is sure of it. So
-# `caution` raises a fixed spam cut-off by these log-odds, which were set to clear 99% of ham on real mail.
-_THIN = 4.0  # divided by the root of the ham lessons
-_LOPSIDED = 2.4  # times the logarithm of spam lessons over ham lessons
-_MOST_LOPSIDED = 11.0
-ENOUGH_HAM = 1000  # the caution fades to nothing here
+_SPREADS = 3.5  # above the start of the ham's tail, which leaves 1 held-out ham in 330
+_LOWEST = 0.45  # more than one sign adds; and a stranger's good mail scores near 0, whatever one's own does
+_LOPSIDED = 0.18  # times the logarithm of spam lessons over ham lessons
+_LEVEL_SHIFTS: dict[Level, float] = {"cautious": 0.33, "balanced": 0.0, "bold": -0.15}
+_LEAST_FROM_LESSONS = 0.02  # beside one sign, so that no sign junks a message alone at any level
+_HAM_LOG_ODDS = -0.2  # 45%, so that a message of which nothing is known is unsure
+
+# For the engines that have no calibration.
+COUNTING_SPAM, COUNTING_HAM = 0.99, 0.2
 
 
 class Cutoffs(NamedTuple):
@@ -26,24 +31,41 @@ class Cutoffs(NamedTuple):
         return "spam" if log_odds >= self.spam else "ham" if log_odds <= self.ham else "unsure"
 
 
-def is_trained(spam_lessons: int, ham_lessons: int) -> bool:
-    return min(spam_lessons, ham_lessons) >= MIN_LESSONS
+def of_level(found: Calibration, level: Level) -> Cutoffs:
+    """Return the `tuned` engine's cut-offs for a kind of mail that the ledger knows well."""
+    ham = max(found.ham, MIN_LESSONS)
+    above_ham = found.tail_start + _SPREADS * found.tail_spread + 1 / math.sqrt(ham)
+    score = max(above_ham, _LOWEST) + _for_lopsided(found.spam, ham) + _LEVEL_SHIFTS[level]
+    return Cutoffs(_HAM_LOG_ODDS, SLOPE * score)
 
 
-def of_level(scale: Scale, level: Level) -> Cutoffs:
-    return Cutoffs(scale.ham_cutoff(), scale.spam_cutoff(level))
+def of_counting_engine(spam_lessons: int, ham_lessons: int) -> Cutoffs:
+    spam = log_odds_of(COUNTING_SPAM) + SLOPE * _for_lopsided(spam_lessons, max(ham_lessons, MIN_LESSONS))
+    return Cutoffs(log_odds_of(COUNTING_HAM), spam)
 
 
-def fixed(spam_lessons: int, ham_lessons: int, settings: Settings) -> Cutoffs:
-    """Return the cut-offs that `ham_cutoff`, `spam_cutoff` and `caution` give."""
-    raised = caution(spam_lessons, ham_lessons) if settings.caution else 0.0
-    return Cutoffs(-log_r0(settings.ham_cutoff), raised - log_r0(settings.spam_cutoff))
+def log_odds_of(probability: float) -> float:
+    return math.log(probability) - math.log1p(-probability)
 
 
-def caution(spam_lessons: int, ham_lessons: int) -> float:
-    """Return the log-odds that `caution` adds to a fixed spam cut-off."""
-    if ham_lessons >= ENOUGH_HAM:
-        return 0.0
-    ham = max(ham_lessons, 1)
-    lopsided = min(_LOPSIDED * math.log(max(spam_lessons, ham) / ham), _MOST_LOPSIDED)
-    return (_THIN / math.sqrt(ham) + lopsided) * (1 - ham / ENOUGH_HAM)
+def trust(found: Calibration, spam_lessons: int, traits: Traits) -> float:
+    """Return how far the lessons are believed against a message: in full from ten ham of its kind.
+
+    The least is a tenth, at which no score that lessons can give is enough to junk it.
+    """
+    known = min(found.ham_of(traits.kind, is_recent=traits.is_recent), spam_lessons, MIN_LESSONS)
+    return max(known, 1) / MIN_LESSONS
+
+
+def for_message(usual: float, signs: int, trust: float, *, has_spam: bool) -> float:
+    """Return the spam cut-off for one message, given the `usual` one, its number of signs and the `trust`."""
+    from_signs = SLOPE * SIGN * signs
+    from_lessons = usual - from_signs
+    if signs == 1:
+        from_lessons = max(from_lessons, SLOPE * _LEAST_FROM_LESSONS) if has_spam else usual
+    return from_signs + max(from_lessons, from_lessons / trust)
+
+
+def _for_lopsided(spam: int, ham: int) -> float:
+    """A ledger with more spam than ham has had more chances to mistake something ordinary for spam."""
+    return _LOPSIDED * math.log(max(spam, ham) / ham)

@@ -20,6 +20,7 @@ class Fit:
     def __init__(self) -> None:
         self.numbers: dict[str, int] = defaultdict(count().__next__)
         self._tokens: list[str] = []  # by number, filled when first needed
+        self._met: set[int] = set()
         self._weights = arow.Weights([], [])
         self._taught: dict[float, list[Example]] = {1.0: [], -1.0: []}  # by sign, in order of id
 
@@ -31,6 +32,13 @@ class Fit:
         self._weights.variance.extend([1.0] * new)
         return example._replace(groups=groups)
 
+    def meet(self, example: Example) -> None:
+        """Note that the model has this example's tokens from now on."""
+        self._met.update(*example.groups)
+
+    def has_met(self, token: str) -> bool:
+        return self.numbers.get(token) in self._met
+
     def fit_together(self, examples: Iterable[Example], tick: Callable[[], object]) -> None:
         """Fit the weights to these examples. Call it once, before `learn`. `tick` is called for each step."""
         due = sorted(examples, key=attrgetter("id", "sign"))  # ids are digests, so this mixes the classes
@@ -40,20 +48,22 @@ class Fit:
         for turn in range(ROUNDS):
             unsettled = []
             for example in due:
-                if arow.teach(self._weights, example, str(turn))[0] > arow.CALM_LOSS or turn == 0:
+                if arow.teach(self._weights, example)[0] > arow.CALM_LOSS or turn == 0:
                     unsettled.append(example)
                 tick()
             due = unsettled
 
-    def learn(self, example: Example, borrowed: Sequence[Iterable[Example]]) -> list[Example]:
+    def learn(
+        self, example: Example, borrowed: Sequence[Iterable[Example]], rivals: Iterable[Example]
+    ) -> list[Example]:
         """Teach one more example just as a single lesson is taught, and return those whose weights moved.
 
         It takes the place of any earlier example of that message, whose rehearsal would undo a correction.
         """
         for taught in self._taught.values():
             del taught[bisect_left(taught, example.id, key=_BY_ID) : bisect(taught, example.id, key=_BY_ID)]
-        own = [self._following(example.id, sign) for sign in (-example.sign, example.sign)]
-        moved = arow.learn(self._weights, example, arow.in_turns(*own, *borrowed))
+        own = [self.following(example.id, sign) for sign in (-example.sign, example.sign)]
+        moved = arow.learn(self._weights, example, arow.in_turns(*own, *borrowed), rivals)
         taught = self._taught[example.sign]
         taught.insert(bisect(taught, example.id, key=_BY_ID), example)
         return moved
@@ -72,7 +82,7 @@ class Fit:
         mean, variance = self._weights
         return ((token, mean[number := self.numbers[token]], variance[number]) for token in tokens)
 
-    def _following(self, id: str, sign: float) -> Iterator[Example]:
+    def following(self, id: str, sign: float) -> Iterator[Example]:
         """Go round one class in order of id, starting after `id`."""
         taught = self._taught[sign]
         start = bisect(taught, id, key=_BY_ID)

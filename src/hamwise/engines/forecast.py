@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left
 from typing import NamedTuple
 
-from hamwise.engines.calibration import SLOPE, TAIL_SHARE, USUAL_SPREAD_WEIGHT, Calibration
+from hamwise.engines.calibration import MIN_LESSONS, SLOPE, TAIL_SHARE, Calibration
 
 STANDARD_ERRORS = 1.959963984540054  # for a range that holds in 95 of 100 cases
 # New mail differs from the old, so the ranges are wider than chance alone would make them. Both allowances
@@ -23,15 +23,15 @@ class Share(NamedTuple):
 
 def spam_above(found: Calibration, log_odds: float) -> Share:
     """Estimate the share of new spam that reaches these log-odds, by counting the held-out spam."""
-    scores, score = found.spam_scores, log_odds / SLOPE + found.even
+    scores, score = found.spam_scores, log_odds / SLOPE
     likely, low, high = (1 - bisect_left(scores, score + drift) / len(scores) for drift in _SPAM_DRIFTS)
     return Share(likely, wilson_interval(low, found.spam)[0], wilson_interval(high, found.spam)[1])
 
 
 def ham_above(found: Calibration, log_odds: float) -> Share:
     """Estimate the share of new ham that reaches these log-odds, from the tail of the held-out ham."""
-    spreads = (log_odds / SLOPE + found.even - found.tail_start) / found.tail_spread
-    error = STANDARD_ERRORS / math.sqrt(found.ham // TAIL_SHARE + USUAL_SPREAD_WEIGHT)
+    spreads = (log_odds / SLOPE - found.tail_start) / found.tail_spread
+    error = STANDARD_ERRORS / math.sqrt(found.ham // TAIL_SHARE + MIN_LESSONS)
     likely, *ends = (
         min(1.0, math.exp(min(9.0, -spreads * math.exp(e))) / TAIL_SHARE) for e in (0, error, -error)
     )

@@ -6,34 +6,30 @@ much ham. The constants were chosen on four corpora, with and without spam mixed
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
-from hamwise.engines import arow
+from hamwise.engines import arow, cutoffs, suspects
 from hamwise.engines.arow import Example
 from hamwise.engines.calibration import (
     MIN_LESSONS,
+    SIGN,
+    SLOPE,
     Calibration,
-    calibrated,
+    combined,
     layer_lean,
     own_ham_share,
-    quantile,
+    with_spam_scores,
+    with_tail,
 )
-from hamwise.engines.margin import discount, margin_of, overruling
+from hamwise.engines.margin import layer_correction, margin_of
+from hamwise.engines.suspects import Scored
+from hamwise.values import KINDS, Traits
 
 _FOLDS = ((1000, 5), (2500, 3))  # folds for ledgers up to each size. A larger one has two, to keep it quick
 _MOST_ROUNDS = 3  # of scoring. Wrong labels vouch for each other, so more show once the first are left out
-_ONE_ROUND_FROM = 2500  # lessons, unless the first round finds more wrong labels than are usual
-_USUAL_SUSPECTS = 0.01  # the share of truly good mail that looks like spam to the other lessons
-_MOST_SUSPECTS = 0.1  # of a class
-_HAM_SPREADS = 2.0  # a suspect ham is this many standard deviations above the usual ham,
-_SPAM_QUANTILE = 0.1  # and above this share of the spam
-_ONE_SENDERS_SHARE = 0.01  # of a class is the most that is scored of one address, or a feed is the whole tail
-_LARGE_DOMAIN = 0.25  # of a class; held out whole, it would leave too little to learn from. A judgement
-_REGULAR_SENDER = 3  # an address with so many lessons under one label is not filed there by accident
-# Good mail that is left out by mistake teaches nothing, so its like scores higher. The spam cut-off makes up
-# for that by this much. The more are left out, the likelier that they are spam, and the less is added.
-_SAFETY = 0.1
+_ONE_SENDERS_SHARE = 0.01  # of a class is the most that counts of one address, or a feed is the whole tail
+_LARGE_DOMAIN = 0.25  # of a class; held out whole, it would leave too little to learn from
 
 
 class Case(NamedTuple):
@@ -43,8 +39,11 @@ class Case(NamedTuple):
     domain: str  # the lessons of one domain are held out together
     address: str
     is_stated: bool  # it counts even if it is a suspect
-    is_confirmed: bool = False  # it has been a suspect, and a person has settled it
-    site_margin: float | None = 0.0  # for a user's lesson. None if the lesson is not to be scored
+    is_settled: bool = False  # it cannot be a suspect
+    traits: Traits | None = None
+    copy_keys: Sequence[Hashable] = ()  # a near copy has at least one of them too
+    site_margin: float = 0.0  # for a user's lesson
+    counts: bool = True  # as evidence. Any lesson is taught, but only these are counted and scored
 
 
 class Findings(NamedTuple):
@@ -53,141 +52,138 @@ class Findings(NamedTuple):
     set_aside: set[str]  # the suspects that do not count
 
 
+def distinct(cases: Sequence[Case]) -> list[Case]:
+    """Mark near copies, and the lessons of a prolific sender past its share, as no further evidence."""
+    first_domains: dict[tuple[float, Hashable], str] = {}
+    unique = []
+    for case in cases:
+        keys = [(case.example.sign, key) for key in case.copy_keys]
+        if domain := next(filter(None, map(first_domains.get, keys)), None):
+            case = case._replace(domain=domain, address="", counts=False)  # it is held out with the first
+        first_domains.update(dict.fromkeys(keys, case.domain))
+        unique.append(case)
+    sizes = Counter(case.example.sign for case in unique if case.counts)
+    sent: Counter[tuple[str, float]] = Counter()
+    for at, case in enumerate(unique):
+        sign = case.example.sign
+        sent[case.address, sign] += bool(case.address)
+        if sent[case.address, sign] > max(suspects.REGULAR_SENDER, _ONE_SENDERS_SHARE * sizes[sign]):
+            unique[at] = case._replace(counts=False)
+    return unique
+
+
+def counted(cases: Sequence[Case]) -> Calibration:
+    """Return a calibration that has only its counts."""
+    spam, ham = ([case for case in cases if case.example.sign == sign] for sign in (1, -1))
+    of_spam, of_ham = ([case.traits for case in some if case.counts] for some in (spam, ham))
+    kinds = Counter(traits.kind for traits in of_ham if traits)
+    recent_kinds = Counter(traits.kind for traits in of_ham if traits and traits.is_recent)
+    return Calibration(
+        *(len(spam), len(ham), len(of_spam), len(of_ham)),
+        recent_spam=sum(traits.is_recent for traits in of_spam if traits),
+        ham_by_kind=tuple(kinds[kind] for kind in KINDS),
+        recent_ham_by_kind=tuple(recent_kinds[kind] for kind in KINDS),
+    )
+
+
 def examine(
     cases: Sequence[Case],
     borrowed: Sequence[Example],
     tokens: int,
-    site_lessons: tuple[int, int],
+    site: Calibration | None,
     tick: Callable[[], object],
 ) -> Findings:
     """Calibrate a model, and find its suspects. The cases are in order of id, with numbered tokens.
 
-    For a user's layer, `borrowed` are the site's lessons that it rehearses, and `site_lessons` counts the
-    site's spam and ham.
+    `borrowed` are fitted too, but not scored. `site` is given for a user's layer.
     """
-    spam = sum(case.example.sign > 0 for case in cases)
-    if len(cases) - spam < MIN_LESSONS or spam + site_lessons[0] < MIN_LESSONS:
-        return Findings(Calibration(), {}, set())
-    cases = list(_thinned(_with_large_domains_split(cases)))
+    counts = counted(cases)
+    if counts.ham < MIN_LESSONS:
+        return Findings(counts, {}, set())
     folds = _folds(cases)
     set_aside: set[str] = set()
-    for round_number in range(1, _MOST_ROUNDS + 1):
-        scored = [
-            pair
-            for fold in sorted(set(folds.values()))
-            for pair in _score_fold(cases, folds, fold, set_aside, borrowed, tokens, site_lessons, tick)
-        ]
-        suspects = _suspects(scored)
-        found = {case.example.id for case, _ in suspects if not case.is_stated}
-        is_few = len(found ^ set_aside) <= _USUAL_SUSPECTS * len(cases) * (len(cases) > _ONE_ROUND_FROM)
-        if is_few or round_number == _MOST_ROUNDS:
+    # Each round costs as much as a fit, so a large ledger gets another only if much looks wrong.
+    tolerated = suspects.USUAL_SHARE * len(cases) * (len(cases) > _FOLDS[-1][0])
+    for _ in range(_MOST_ROUNDS):
+        scored: list[tuple[Case, float]] = []
+        for fold in sorted(set(folds)):
+            held = [case for case, at in zip(cases, folds, strict=True) if at == fold and case.counts]
+            others = [c for c, at in zip(cases, folds, strict=True) if at != fold]
+            taught = [case for case in others if case.example.id not in set_aside]
+            scored += zip(held, _scores(held, taught, borrowed, tokens, site, tick), strict=True)
+        named = suspects.among(
+            [Scored(c.example.id, c.example.sign > 0, c.address, c.is_settled, score) for c, score in scored]
+        )
+        before, set_aside = set_aside, {c.example.id for c in cases if not c.is_stated} & named.keys()
+        if len(before ^ set_aside) <= tolerated:
             break
-        set_aside = found
-    return Findings(_calibration(scored, found), {case.example.id: score for case, score in suspects}, found)
+    return Findings(_calibration(counts, site, scored, set_aside), named, set_aside)
 
 
-def _with_large_domains_split(cases: Sequence[Case]) -> list[Case]:
-    """Hold out by address where one domain, such as the user's own firm's, is much of a class."""
-    sizes = Counter(case.example.sign for case in cases)
-    sent = Counter((case.domain, case.example.sign) for case in cases)
+def _folds(cases: Sequence[Case]) -> list[int]:
+    """Deal the senders to folds, the largest first, so that each fold gets its share of both classes.
+
+    A sender is a domain, or an address where one domain, such as the user's own firm's, is much of a class.
+    """
+    classes = Counter(case.example.sign for case in cases if case.counts)
+    sent = Counter((case.domain, case.example.sign) for case in cases if case.counts)
     large = {
-        domain
-        for (domain, sign), count in sent.items()
-        if count > max(MIN_LESSONS, _LARGE_DOMAIN * sizes[sign])
+        domain for (domain, sign), n in sent.items() if n > max(MIN_LESSONS, _LARGE_DOMAIN * classes[sign])
     }
-    return [case._replace(domain=case.address) if case.domain in large else case for case in cases]
-
-
-def _thinned(cases: Sequence[Case]) -> Iterator[Case]:
-    """Mark the lessons of a prolific sender, past its share, as not to be scored. They are still taught."""
-    sizes = Counter(case.example.sign for case in cases)
-    seen: Counter[tuple[str, float]] = Counter()
-    for case in cases:
-        sign = case.example.sign
-        seen[case.address, sign] += bool(case.address)
-        is_surplus = seen[case.address, sign] > max(_REGULAR_SENDER, _ONE_SENDERS_SHARE * sizes[sign])
-        yield case._replace(site_margin=None) if is_surplus else case
-
-
-def _folds(cases: Sequence[Case]) -> dict[str, int]:
-    """Deal the domains to folds, the largest first, so that each fold gets its share of both classes."""
-    count = next((folds for size, folds in _FOLDS if len(cases) <= size), 2)
+    senders = [case.address if case.domain in large else case.domain for case in cases]
     sizes: dict[str, list[int]] = defaultdict(lambda: [0, 0])
-    for case in cases:
-        sizes[case.domain][case.example.sign > 0] += 1
+    for sender, case in zip(senders, cases, strict=True):
+        sizes[sender][case.example.sign > 0] += case.counts
+    count = next((folds for size, folds in _FOLDS if len(cases) <= size), 2)
     ham_load, spam_load, folds = [0] * count, [0] * count, {}
-    for domain, (ham, spam) in sorted(sizes.items(), key=lambda item: -sum(item[1])):
+    for sender, (ham, spam) in sorted(sizes.items(), key=lambda item: -sum(item[1])):
         load = spam_load if spam else ham_load
-        fold = folds[domain] = load.index(min(load))
+        fold = folds[sender] = load.index(min(load))
         ham_load[fold] += ham
         spam_load[fold] += spam
-    return folds
+    return [folds[sender] for sender in senders]
 
 
-def _score_fold(
-    cases: Sequence[Case],
-    folds: dict[str, int],
-    fold: int,
-    set_aside: set[str],
+def _scores(
+    held: list[Case],
+    taught: list[Case],
     borrowed: Sequence[Example],
     tokens: int,
-    site_lessons: tuple[int, int],
+    site: Calibration | None,
     tick: Callable[[], object],
-) -> list[tuple[Case, float]]:
+) -> list[float]:
     """Fit the other folds in one pass, which ranks nearly as well as a full fit, and score this one."""
-    taught = [c.example for c in cases if folds[c.domain] != fold and c.example.id not in set_aside]
-    spam = sum(example.sign > 0 for example in taught)
-    shift = layer_lean(site_lessons, (spam, len(taught) - spam))
-    own_share = own_ham_share(site_lessons[1], len(taught) - spam)
     weights = arow.Weights([0.0] * tokens, [1.0] * tokens)
-    for example in sorted([*taught, *borrowed]) if borrowed else taught:
-        arow.teach(weights, example, None)
+    for example in sorted([*(case.example for case in taught), *borrowed], key=lambda example: example.id):
+        arow.teach(weights, example)
         tick()
-    scored = []
-    for case in cases:
-        if folds[case.domain] == fold and case.site_margin is not None:
-            margin = margin_of(arow.gather(weights.mean, case.example.groups), case.example.inputs)
-            own = margin.tokens + margin.clue_limit if any(site_lessons) else sum(margin)
-            own += discount(own, own_share)
-            scored.append((case, own + case.site_margin + overruling(case.site_margin, own) + shift))
-    return scored
+    own, site = counted(taught), site or Calibration()
+    lean, share = layer_lean(site, own), own_ham_share(site, own)
+    scores = []
+    for case in held:
+        margin = sum(margin_of(arow.gather(weights.mean, case.example.groups), case.example.inputs))
+        margin += case.site_margin + layer_correction(case.site_margin, margin, share)
+        scores.append(margin + lean + SIGN * len(case.traits.signs if case.traits else ()))
+    return scores
 
 
-def _by_class(scored: list[tuple[Case, float]]) -> tuple[list[float], list[float]]:
-    spam = sorted(score for case, score in scored if case.example.sign > 0)
-    return spam, sorted(score for case, score in scored if case.example.sign < 0)
-
-
-def _suspects(scored: list[tuple[Case, float]]) -> list[tuple[Case, float]]:
-    """Pick the lessons whose scores are unusual for their own class, and usual for the other."""
-    spam, ham = _by_class(scored)
-    if min(len(spam), len(ham)) < MIN_LESSONS or quantile(spam, 0.5) <= quantile(ham, 0.8):
-        return []  # the other lessons cannot tell the classes apart
-    usual_ham = quantile(ham, 0.5)
-    deviation = (quantile(ham, 0.8) - quantile(ham, 0.2)) / 1.68  # as for a normal distribution
-    highest_ham = max(
-        usual_ham + _HAM_SPREADS * deviation,
-        quantile(spam, _SPAM_QUANTILE),
-        quantile(ham, 1 - _MOST_SUSPECTS),
-    )
-    lowest_spam = min(usual_ham, quantile(spam, _MOST_SUSPECTS))
-    sent = Counter((case.address, case.example.sign) for case, _ in scored if case.address)
-    return [
-        (case, score)
-        for case, score in scored
-        if (score < lowest_spam if case.example.sign > 0 else score > highest_ham)
-        and not case.is_confirmed
-        and sent[case.address, case.example.sign] < _REGULAR_SENDER
-    ]
-
-
-def _calibration(scored: list[tuple[Case, float]], set_aside: set[str]) -> Calibration:
+def _calibration(
+    counts: Calibration, site: Calibration | None, scored: list[tuple[Case, float]], set_aside: set[str]
+) -> Calibration:
     """Calibrate on the lessons that count, and on the mildest of the ham that does not, as it may be ham."""
-    spam, ham = _by_class([pair for pair in scored if pair[0].example.id not in set_aside])
-    _, doubted = _by_class([pair for pair in scored if pair[0].example.id in set_aside])
-    all_ham = len(ham) + len(doubted)
-    ham += doubted[: round(_USUAL_SUSPECTS * all_ham)]
-    if len(ham) < MIN_LESSONS:
-        return Calibration()
-    safety = _SAFETY * max(0.0, 1 - len(doubted) / (_MOST_SUSPECTS * all_ham)) if doubted else 0.0
-    return calibrated(spam, ham, safety)
+    kept = [(case, score) for case, score in scored if case.example.id not in set_aside]
+    doubted = sorted(score for c, score in scored if c.example.sign < 0 and c.example.id in set_aside)
+    ham = [score for case, score in kept if case.example.sign < 0]
+    found = with_tail(counts, sorted(ham + doubted[: round(suspects.USUAL_SHARE * counts.ham)]))
+    both = combined(site, found) if site else found
+    usual = cutoffs.of_level(both, "balanced").spam
+
+    def raised(traits: Traits | None) -> float:
+        if not traits:
+            return 0.0
+        trust = cutoffs.trust(both, both.fitted_spam, traits)
+        return (cutoffs.for_message(usual, len(traits.signs), trust, has_spam=True) - usual) / SLOPE
+
+    return with_spam_scores(
+        found, sorted(s - raised(case.traits) for case, s in kept if case.example.sign > 0)
+    )

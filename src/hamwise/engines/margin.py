@@ -1,4 +1,4 @@
-"""From a message's weights to its margin, with the guards that every `tuned` score goes through.
+"""From a message's weights to its margin, with the limits that every `tuned` score goes through.
 
 Verdicts and the held-out scores that calibrate them both use these, so that they are on one scale.
 """
@@ -11,16 +11,12 @@ from hamwise.engines.arow import BODY, HAM_GOAL, HEADER, SOLO_TOKENS, SPAM_GOAL
 # No one token adds more than this for spam, so none junks a message alone. In a note with no text, the
 # token that says so otherwise does. Any limit from 0.1 to 0.3 did as well on real mail; this is the mildest.
 STRONGEST_CLUE = 0.3
-# Good words that are pasted in may make a message unsure, but cannot take it further than this below what
-# the rest of it says. Chosen on padded spam. The limit never lifts a margin above its `ceiling`.
+# A sender can paste in any words. So, like text that is hidden or quoted, the body counts in full towards
+# spam, but towards ham only this far. Chosen on padded spam.
 GOOD_WORDS_ALLOWANCE = 0.3
-# While a user's own margin grows from the first of these shares of its goal to the second, the site's fades
-# out where the two disagree. A lesson reaches 0.87 of its goal, so it holds whatever the site learns later.
-USER_SPEAKS, USER_DECIDES = 0.5, 0.85
-# A user who reports only spam teaches much that the site knows too, and adding both margins would count it
-# twice: up to 7% of good mail was junked. So such a user's margin for spam counts only from the first of
-# these values, and in full from the second, which a lesson reaches. Chosen on three corpora.
-DISCOUNT_ALL_UP_TO, DISCOUNT_NONE_FROM = 0.5, 1.05
+# A user's layer is sure of a message in step with its margin, from the first of these shares of its goal to
+# the second. A lesson reaches 0.87 of its goal, so it holds whatever the site learns later.
+USER_SPEAKS, USER_DECIDES = 0.45, 0.85
 
 
 class Margin(NamedTuple):
@@ -31,34 +27,27 @@ class Margin(NamedTuple):
     good_words_limit: float  # never negative
 
 
-def margin_of(means: Sequence[Sequence[float]], inputs: Sequence[float], ceiling: float = 0.0) -> Margin:
-    """Weigh one message with one model. `means` has the weights of its tokens, group by group.
-
-    `ceiling` is the most that the limit on good words may lift the margin to.
-    """
+def margin_of(means: Sequence[Sequence[float]], inputs: Sequence[float]) -> Margin:
+    """Weigh one message with one model. `means` has the weights of its tokens, group by group."""
     margins, excesses = [], []
     for group, k in zip(means, inputs, strict=True):
         margins.append(k * sum(group))
         is_over = group and k * max(group) > STRONGEST_CLUE
         excesses.append(sum([max(0.0, k * mean - STRONGEST_CLUE) for mean in group]) if is_over else 0.0)
-    limited, lift = sum(margins) - sum(excesses), 0.0
-    if len(means[HEADER]) >= SOLO_TOKENS:
-        floor = min(ceiling, limited - margins[BODY] + excesses[BODY] - GOOD_WORDS_ALLOWANCE)
-        lift = max(0.0, floor - limited)
+    lift = 0.0
+    if len(means[HEADER]) >= SOLO_TOKENS:  # without a header, the body is all that there is to judge by
+        lift = max(0.0, excesses[BODY] - margins[BODY] - GOOD_WORDS_ALLOWANCE)
     return Margin(sum(margins), -sum(excesses), lift)
 
 
-def discount(own: float, own_ham_share: float) -> float:
-    """Return what is added to a user's weak margin for spam. It fades as the user teaches more of the ham."""
-    if not 0 < own < DISCOUNT_NONE_FROM:
-        return 0.0
-    kept = max(0.0, own - DISCOUNT_ALL_UP_TO) * DISCOUNT_NONE_FROM / (DISCOUNT_NONE_FROM - DISCOUNT_ALL_UP_TO)
-    return (kept - own) * (1 - own_ham_share)
+def layer_correction(site: float, own: float, own_ham_share: float) -> float:
+    """Return what is added to the sum of the site's margin and a user's.
 
-
-def overruling(site: float, own: float) -> float:
-    """Return what is added to the two margins so that a user's lessons overrule the site's."""
-    if own * site >= 0:
-        return 0.0
+    Where the layer is sure and the site disagrees, the site's margin fades out. Where a layer that has
+    little ham of its own is not sure of spam, its margin fades out instead: it repeats what the site knows,
+    and counting that twice junked up to 7% of good mail.
+    """
     strength = own / SPAM_GOAL if own > 0 else -own / HAM_GOAL
-    return -site * min(1.0, max(0.0, (strength - USER_SPEAKS) / (USER_DECIDES - USER_SPEAKS)))
+    sureness = min(1.0, max(0.0, (strength - USER_SPEAKS) / (USER_DECIDES - USER_SPEAKS)))
+    overruled = site * sureness if own * site < 0 else 0.0
+    return -overruled - max(own, 0.0) * (1 - sureness) * (1 - own_ham_share)

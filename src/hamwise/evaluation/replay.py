@@ -4,9 +4,7 @@ import os
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from typing import NamedTuple
 
-from hamwise.engines import cutoffs
 from hamwise.learning.refitting import refit
 from hamwise.learning.teaching import Teaching, lesson_of
 from hamwise.settings import Settings
@@ -17,15 +15,13 @@ from hamwise.values import SITE, Label, Reading, Verdict
 from hamwise.verdict.judge import Judge
 
 
-class Replayed(NamedTuple):
-    verdicts: list[Verdict]  # one for each engine, from before the message was learned
-    caution: float  # the log-odds that were added, or would have been, to a fixed spam cut-off
-
-
 def replay(
     messages: Iterable[tuple[Reading, Label | None]], settings: Settings, engines: Sequence[str]
-) -> Iterator[Replayed]:
-    """Judge each message and then learn it, unless its label is None. A transaction lasts until a refit."""
+) -> Iterator[list[Verdict]]:
+    """Yield each engine's verdict on each message, and then learn it, unless its label is None.
+
+    A transaction lasts until the next refit.
+    """
     remaining = iter(messages)
     with (
         tempfile.TemporaryDirectory(prefix="hamwise-") as scratch,
@@ -37,8 +33,7 @@ def replay(
                 model.tokens.load_all()
                 for reading, label in remaining:
                     judges = [Judge(model, None, settings, engine) for engine in engines]
-                    caution = cutoffs.caution(model.spam_lessons, model.ham_lessons) * settings.caution
-                    yield Replayed([judge.verdicts([reading])[0] for judge in judges], caution)
+                    yield [judge.verdicts([reading])[0] for judge in judges]
                     if label:
                         teaching.learn(model, lesson_of(reading, label, "stated"))
                         teaching.make_room(model)
@@ -46,4 +41,4 @@ def replay(
                         break
                 else:
                     return
-            refit(store, SITE, lambda: None)
+            refit(store, SITE, settings, lambda: None)

@@ -81,7 +81,7 @@ def result_of(judged: Sequence[Judged], column: int, settings: Settings, ham_los
 def _junked_up_to(message: Judged, column: int) -> float:
     """Return the highest `spam_cutoff`, as log-odds, under which this message would be spam."""
     verdict = message.verdicts[column]
-    return -math.inf if verdict.reason == "untrained" else verdict.log_odds - message.caution
+    return -math.inf if verdict.reason == "untrained" else verdict.log_odds
 
 
 def _advice(judged: Sequence[Judged], column: int, settings: Settings, percent: Decimal) -> Advice | None:
@@ -95,7 +95,7 @@ def _advice(judged: Sequence[Judged], column: int, settings: Settings, percent: 
     gap = _TWO_DIGITS.create_decimal(probability(-first_kept) * 0.99)
     if gap < _LEAST_GAP:
         return None
-    cutoff = max(float(1 - gap), _LOWEST_CUTOFF, settings.ham_cutoff)
+    cutoff = max(float(1 - gap), _LOWEST_CUTOFF, settings.ham_cutoff or 0.0)
     bar = -log_r0(cutoff)
     lost, caught = (Rate(sum(at >= bar for at in group), len(group)) for group in (ham_limits, spam_limits))
     return Advice(cutoff, lost, caught)

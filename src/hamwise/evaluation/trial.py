@@ -26,7 +26,6 @@ class Judged(NamedTuple):
     label: Label
     repeat: bool  # a copy of it had been learned already
     verdicts: Sequence[Verdict]  # one for each engine, from before it was learned
-    caution: float = 0.0  # the log-odds that `caution` adds to a fixed spam cut-off at that point
 
 
 def require_both_labels(labels: Iterable[Label | None], where: str) -> None:
@@ -50,8 +49,8 @@ def judge_each(
             yield reading, case.label if case.learn else None
 
     learned: set[str] = set()
-    for verdicts, caution in replay(lessons(), settings, engines):
+    for verdicts in replay(lessons(), settings, engines):
         reading, case = waiting.popleft()
-        yield Judged(case.source, reading.subject, case.label, reading.id in learned, verdicts, caution)
+        yield Judged(case.source, reading.subject, case.label, reading.id in learned, verdicts)
         if case.learn:
             learned.add(reading.id)

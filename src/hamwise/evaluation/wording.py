@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from hamwise.engines.calibration import MIN_LESSONS
+from hamwise.engines.chain import probability
 from hamwise.evaluation.measures import Estimate, Rate
 from hamwise.evaluation.results import Result
 from hamwise.settings import Settings
@@ -25,9 +25,9 @@ def percent(share: float) -> str:
 
 
 def heading(result: Result, settings: Settings) -> str:
-    how = f"at the {settings.level} level"
-    if settings.has_fixed_cutoffs or result.engine != "tuned":
-        how = f"with spam_cutoff = {settings.spam_cutoff} and ham_cutoff = {settings.ham_cutoff}"
+    how = f"at the {settings.level} level" if result.engine == "tuned" else "at the engine's own cut-offs"
+    if settings.spam_cutoff:
+        how = f"with spam_cutoff = {settings.spam_cutoff}"
     return f"Judged {result.ham_lost.total:,} ham and {result.spam_missed.total:,} spam, {how}."
 
 
@@ -36,8 +36,7 @@ def notes(result: Result) -> list[str]:
     lines = []
     if result.untrained:
         lines.append(
-            f"The first {result.untrained:,} count as unsure: "
-            f"verdicts begin after {MIN_LESSONS} lessons of each kind."
+            f"The first {result.untrained:,} count as unsure: there were too few lessons to judge by."
         )
     if result.repeats:
         lines.append(f"Copies of mail already learned, which are easy to judge: {result.repeats:,}.")
@@ -62,17 +61,20 @@ def advice(result: Result, settings: Settings) -> tuple[str, Sequence[str], str]
     engine = [] if result.engine == settings.engine else [f'engine = "{result.engine}"']
     lost = found.ham_lost
     action = f"To lose at most {goal} of this ham, put at the top of hamwise.toml:"
-    if found.spam_cutoff < settings.spam_cutoff and 0 < result.ham_loss_percent * lost.total < 100:
+    if (
+        found.spam_cutoff < probability(result.last_cutoffs[1])
+        and 0 < result.ham_loss_percent * lost.total < 100
+    ):
         action = (
             f"This is too little ham to show a loss of {goal}, so it is safer not to lower the cut-off to:"
         )
-    has_level = result.engine == "tuned" and not settings.has_fixed_cutoffs
+    has_level = result.engine == "tuned" and not settings.spam_cutoff
     return (
         action,
         [*engine, f"spam_cutoff = {found.spam_cutoff}"],
         f"That catches {percent(found.spam_caught.estimate.share)} of the spam and loses {lost.number:,} of "
         f"{lost.total:,} ham; on new mail the loss may reach {percent(lost.estimate.high)}."
-        + (" A fixed cut-off turns the levels off." if has_level else ""),
+        + (" It takes the place of the level." if has_level else ""),
     )
 
 

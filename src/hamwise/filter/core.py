@@ -5,8 +5,8 @@ The code for teaching is imported by the methods that need it: a delivery starts
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from hamwise.engines.calibration import MIN_LESSONS
@@ -88,9 +88,9 @@ class Filter(Scope):
             engine: As for `classify`.
         """
         readings = list(map(read, _several(messages)))
-        with self.store.reading() as transaction:
+        with self._judging(engine) as (transaction, judge):
             cases = Cases(self, transaction, readings)
-            judged = zip(readings, self._judge(transaction, engine).verdicts(readings), strict=True)
+            judged = zip(readings, judge.verdicts(readings), strict=True)
             return [decide(Case(reading, verdict, cases))[0] for reading, verdict in judged]
 
     def explain(self, message: Message, *, engine: str | None = None, top: int = 15) -> Explanation:
@@ -102,8 +102,8 @@ class Filter(Scope):
             top: How many of the strongest clues to list. The others are summed.
         """
         reading = read(message)
-        with self.store.reading() as transaction:
-            found = self._judge(transaction, engine).explanation(reading, top)
+        with self._judging(engine) as (transaction, judge):
+            found = judge.explanation(reading, top)
             verdict, notes = decide(Case(reading, found.verdict, Cases(self, transaction, [reading])))
             from_sender = own_lessons_from(self, transaction, reading)
         return found._replace(verdict=verdict, notes=found.notes + notes, from_sender=from_sender)
@@ -252,8 +252,8 @@ class Filter(Scope):
 
     def status(self) -> Status:
         """Return what the model knows, and what it still needs."""
-        with self.store.reading() as transaction:
-            model, judge = Model(transaction, self.model), self._judge(transaction, None)
+        with self._judging(None) as (transaction, judge):
+            model = Model(transaction, self.model)
         lessons: dict[Label, int] = dict(zip(("spam", "ham"), judge.lessons, strict=True))
         return Status(
             *(model.spam_lessons, model.ham_lessons, model.row.tokens),
@@ -270,6 +270,17 @@ class Filter(Scope):
 
     def _open_store(self) -> Database:
         return open_store(self.home, self.settings.store)
+
+    @contextmanager
+    def _judging(self, engine: str | None) -> Iterator[tuple[Transaction, Judge]]:
+        """Open a snapshot to judge from. After an upgrade, the models are first fitted again."""
+        with self.store.reading() as transaction:
+            if not (judge := self._judge(transaction, engine)).is_outdated:
+                yield transaction, judge
+                return
+        self.refits.finish_upgrade(self.model, self.home)
+        with self.store.reading() as transaction:
+            yield transaction, self._judge(transaction, engine)
 
     def _judge(self, transaction: Transaction, engine: str | None) -> Judge:
         personal = Model(transaction, self.model) if self.model != SITE else None

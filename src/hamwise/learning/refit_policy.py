@@ -10,8 +10,10 @@ Otherwise a service leaves it to a thread, and a command that a mail program wai
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
+from hamwise.engines.calibration import OUTDATED
 from hamwise.errors import StoreError
 from hamwise.learning.outdated_layers import require_refits
 from hamwise.settings import Settings
@@ -20,11 +22,11 @@ from hamwise.store.ledger.refit_claim import RefitClaim
 from hamwise.values import SITE, Change
 
 if TYPE_CHECKING:  # every filter has a policy, but one that only judges is spared these imports
-    from hamwise.learning.refitting import HeadStart
     from hamwise.learning.teaching import Teaching
     from hamwise.learning.upkeep import Upkeep
 
 _QUICK_LESSONS = 200  # a model of this size is refitted in about the time that a few calls take
+_UPGRADED_AT_ONCE = 10_000  # lessons, which take about ten seconds
 _QUICK_FOR_EACH_TAUGHT = 25  # whoever has just taught a 25th of the model can wait for all of it
 
 
@@ -59,13 +61,33 @@ class Refits:
         self.close()
         self.after_change(name, Change(), tick)
 
+    def finish_upgrade(self, name: str, home: str) -> None:
+        """Refit the site, and then this model, if an earlier release fitted them. Nobody need train again.
+
+        A verdict waits for this only if it takes a few seconds. Until it is done, verdicts are `unsure`.
+        """
+        from hamwise.learning.refitting import refit
+
+        for each in dict.fromkeys((SITE, name)):
+            with suppress(StoreError):
+                with self._store.reading() as transaction:
+                    model = Model(transaction, each)
+                    if model.calibration != OUTDATED or transaction.is_locked(each):
+                        continue
+                if model.size > _UPGRADED_AT_ONCE:
+                    (self._run_elsewhere or partial(self._start_process, home))(each)
+                    return
+                with self._store.writing(each) as transaction:  # this fails at once if it is read-only
+                    RefitClaim(each).announce(transaction)
+                refit(self._store, each, self._settings, lambda: None)
+
     def after_teaching(self, name: str, teaching: "Teaching", tick: Callable[[], object]) -> None:
         """Like `after_change`, but a lesson that is in force already does not depend on the refit.
 
         So a failure is not that lesson's, and a refit that is under way will take it in.
         """
         if not teaching.is_in_force:
-            self.after_change(name, teaching.change, tick, teaching.head_start)
+            self.after_change(name, teaching.change, tick)
             return
         with suppress(StoreError):
             self.after_change(name, teaching.change, tick, unless_under_way=True)
@@ -75,7 +97,6 @@ class Refits:
         name: str,
         change: Change,
         tick: Callable[[], object],
-        head_start: "HeadStart | None" = None,
         *,
         unless_under_way: bool = False,
     ) -> None:
@@ -84,20 +105,19 @@ class Refits:
         from hamwise.learning.undoing import erase_expired
 
         erase_expired(self._store, self._settings.undo_days)
-        self._refit_if_due(name, change, tick, head_start, unless_under_way)
+        self._refit_if_due(name, change, tick, unless_under_way)
         layers = require_refits(self._store)
         if layers and self._run_elsewhere:
             self._run_elsewhere(SITE)  # which goes on to the layers
         else:
             for layer in layers:
-                refit(self._store, layer, tick)
+                refit(self._store, layer, self._settings, tick)
 
     def _refit_if_due(
         self,
         name: str,
         change: Change,
         tick: Callable[[], object],
-        head_start: "HeadStart | None",
         unless_under_way: bool,
     ) -> None:
         from hamwise.learning.refitting import refit
@@ -110,7 +130,7 @@ class Refits:
         if self._run_elsewhere and model.size > quick:
             self._run_elsewhere(name)
         else:
-            refit(self._store, name, tick, head_start)
+            refit(self._store, name, self._settings, tick)
 
     def _start_process(self, home: str, name: str) -> None:
         import subprocess

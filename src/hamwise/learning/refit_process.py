@@ -11,11 +11,12 @@ from hamwise.store import open_store
 
 def main(home: str, name: str) -> None:
     """Refit until the weights are up to date, so that one process does the work for any number of calls."""
-    with closing(open_store(home, load_settings(home).store)) as store:
-        while refit(store, name, lambda: None):
+    settings = load_settings(home)
+    with closing(open_store(home, settings.store)) as store:
+        while refit(store, name, settings, lambda: None):
             pass
         for layer in require_refits(store):
-            refit(store, layer, lambda: None)
+            refit(store, layer, settings, lambda: None)
 
 
 if __name__ == "__main__":

@@ -11,43 +11,19 @@ from contextlib import suppress
 
 from hamwise.errors import StoreError
 from hamwise.learning.ledger_fit import LedgerFit
+from hamwise.settings import Settings
 from hamwise.store import Database, Model, changing
 from hamwise.store.ledger import suspects
 from hamwise.store.ledger.lessons import Lessons
 from hamwise.store.ledger.refit_claim import LAPSE_SECONDS, RefitClaim
-from hamwise.values import SITE, Lesson
+from hamwise.values import SITE
 
 GAP_SECONDS = 0.01  # a pause between the transactions of a long job, which lets waiting writers in
 _GROUP_TOKENS = 50_000  # weights that are written in one transaction, which takes well under a second
 _GROUP_LESSONS = 100  # late lessons that are taken in within one transaction
 
 
-class HeadStart:
-    """The site's first lessons, taken as they are written, so that their refit need not read them back."""
-
-    def __init__(self) -> None:
-        self._fit: LedgerFit | None = None
-        self._version = (0, 0)  # the id and change number of the model whose whole ledger it holds
-
-    def add(self, model: Model, lesson: Lesson) -> None:
-        """Take note of a lesson that is new to the model, and is its latest change."""
-        if model.row.seq == 1 and model.name == SITE:
-            self._fit = LedgerFit(SITE)
-        elif self._version != (model.id, model.row.seq - 1):
-            self._fit = None
-        if self._fit:
-            self._fit.add(lesson)
-            self._version = model.id, model.row.seq
-
-    def take(self, model: Model) -> LedgerFit | None:
-        """Hand over the lessons, unless anything else has changed the model."""
-        fit, self._fit = self._fit, None
-        return fit if self._version == (model.id, model.row.seq) else None
-
-
-def refit(
-    store: Database, name: str, tick: Callable[[], object], head_start: HeadStart | None = None
-) -> bool:
+def refit(store: Database, name: str, settings: Settings, tick: Callable[[], object]) -> bool:
     """Bring a model's weights up to date, and say if they needed it. `tick` is called for each lesson."""
     claim, announced = RefitClaim(name), time.monotonic()
 
@@ -68,7 +44,7 @@ def refit(
                 snapshot = site = Model(transaction, name)
             if not snapshot.needs_refit:
                 return False
-            fit = (head_start and head_start.take(snapshot)) or _load(store, snapshot, keep_alive)
+            fit = _load(store, snapshot, settings, keep_alive)
             if name == SITE:
                 fit.compute(None, step)
             else:
@@ -121,9 +97,9 @@ def _write(store: Database, snapshot: Model, site: Model, fit: LedgerFit, claim:
         time.sleep(GAP_SECONDS if is_held else 10 * GAP_SECONDS)
 
 
-def _load(store: Database, snapshot: Model, keep_alive: Callable[[], None]) -> LedgerFit:
+def _load(store: Database, snapshot: Model, settings: Settings, keep_alive: Callable[[], None]) -> LedgerFit:
     """Read the lessons that the model had in `snapshot`, a page in each transaction."""
-    fit, after = LedgerFit(snapshot.name), ""
+    fit, after = LedgerFit(snapshot.name, settings), ""
     while True:
         with store.reading() as transaction:
             page = Lessons(transaction, snapshot.id).page(after, snapshot.row.seq)

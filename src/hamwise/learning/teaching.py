@@ -13,9 +13,9 @@ from hamwise.engines import arow
 from hamwise.engines.calibration import from_text
 from hamwise.engines.unseen_words import groups_to_learn
 from hamwise.errors import InputError
-from hamwise.learning.examples import example_of, to_rehearse
+from hamwise.learning.examples import Rehearsal, example_of, traits_to_learn
 from hamwise.learning.ledger_fit import is_outgrown
-from hamwise.learning.refitting import GAP_SECONDS, HeadStart
+from hamwise.learning.refitting import GAP_SECONDS
 from hamwise.mail.identity import DIGEST_VERSION
 from hamwise.settings import Settings
 from hamwise.store import Database, Model, changing
@@ -51,7 +51,6 @@ class Teaching:
     """One batch. It gets its number from its first change, so teaching what is known leaves no trace."""
 
     def __init__(self, store: Database, name: str, settings: Settings, origin: Origin, note: str) -> None:
-        self.head_start = HeadStart()
         self._store, self._name, self._settings = store, name, settings
         self._origin = origin
         self._note = "".join(filter(str.isprintable, note))[:_MAX_NOTE_CHARS]
@@ -139,8 +138,6 @@ class Teaching:
         elif defer:
             self._change(model, old, lesson._replace(correction=lesson.correction or bool(old)))
             self._defer(model)
-            if not old:
-                self.head_start.add(model, lesson)
         else:
             self._learn_singly(model, old, lesson, was_set_aside=bool(suspect and suspect.set_aside))
         return effect
@@ -178,7 +175,7 @@ class Teaching:
     def _confirm(self, model: Model, old: Lesson, lesson: Lesson, *, was_set_aside: bool) -> None:
         """Take from a lesson that is known what is new: a higher rank, a person's word, or fresher tokens."""
         new = old._replace(rank=lesson.rank, confirmed=old.confirmed or lesson.confirmed)
-        is_fresher = lesson.tokenizer_version > old.tokenizer_version
+        is_fresher = lesson.tokenizer_version > old.tokenizer_version or old.rank == "shared" != lesson.rank
         if is_fresher:
             new = new._replace(groups=lesson.groups, tokenizer_version=lesson.tokenizer_version)
         if new != old:
@@ -188,8 +185,8 @@ class Teaching:
 
     def _learn_singly(self, model: Model, old: Lesson | None, lesson: Lesson, *, was_set_aside: bool) -> None:
         """Move the weights for one lesson at once, and record what a refit needs to do the same again."""
-        calibration = from_text(model.calibration)
-        example = example_of(lesson, with_build=calibration.weighs_build)
+        traits = traits_to_learn(lesson.groups, self._settings)
+        example = example_of(lesson, traits)
         model.tokens.load(every_token(lesson.groups))
         lesson = lesson._replace(
             correction=lesson.correction
@@ -202,16 +199,15 @@ class Teaching:
         if model.name != SITE:
             model.note_site(Model(model.sql, SITE))
         weights = arow.Weights(model.tokens.mean, model.tokens.variance)
-        for moved in arow.learn(
-            weights, example, to_rehearse(model, lesson, with_build=calibration.weighs_build)
-        ):
+        rehearsal = Rehearsal(model, lesson, self._settings)
+        for moved in arow.learn(weights, example, rehearsal.earlier(), rehearsal.rivals(traits)):
             model.tokens.moved(moved.groups)
         # A refit would not repeat these cases exactly, so it is better made now than at some later undo.
-        fitted, now = calibration[:2], (model.spam_lessons, model.ham_lessons)
+        fitted, now = from_text(model.calibration)[:2], (model.spam_lessons, model.ham_lessons)
         is_unrepeatable = old and (
             was_set_aside or old.earlier_turn is not None or old.groups != lesson.groups
         )
-        if not model.needs_refit and (is_unrepeatable or is_outgrown(model.name, fitted, now)):
+        if not model.needs_refit and (is_unrepeatable or is_outgrown(fitted, now)):
             model.require_refit()
 
     def _defer(self, model: Model) -> None:

@@ -80,7 +80,7 @@ class Upkeep:
             if claim.is_busy(transaction):
                 return
             claim.announce(transaction)
-        refit(self._store, name, self._check_stopping)
+        refit(self._store, name, self._settings, self._check_stopping)
 
     def _check_stopping(self) -> None:
         if self._stopping:

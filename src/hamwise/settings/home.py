@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from hamwise.errors import SettingsError, StoreError
 from hamwise.limits import MAX_SETTINGS_BYTES, MIB
 from hamwise.settings.rules import checked
-from hamwise.settings.schema import CUTOFF_SETTINGS, Settings
+from hamwise.settings.schema import Settings
 
 SETTINGS_FILE = "hamwise.toml"
 
@@ -92,10 +92,8 @@ def _parsed(text: str) -> dict[str, object]:
 
 def _checked_settings(table: object) -> Settings:
     settings: Settings = checked(table, Settings, "")
-    if settings.ham_cutoff > settings.spam_cutoff:
+    if settings.ham_cutoff > settings.spam_cutoff > 0:
         raise SettingsError(
             f"`ham_cutoff` ({settings.ham_cutoff}) must not be above `spam_cutoff` ({settings.spam_cutoff})."
         )
-    # A cut-off that is written down holds, even if it is the default.
-    is_fixed = isinstance(table, dict) and not table.keys().isdisjoint(CUTOFF_SETTINGS)
-    return settings._replace(level="fixed") if is_fixed else settings
+    return settings

@@ -18,6 +18,7 @@ _KINDS = {
 }
 # For each setting that has been removed, the step to take in its place.
 _REMOVED = {
+    "caution": "Delete the line. A `spam_cutoff` that is written down now holds exactly.",
     "lists.trust_unnamed_header": 'Delete it. If it was true, add "mx.microsoft.com" to `authserv_id`.',
 }
 

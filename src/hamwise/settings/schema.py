@@ -1,21 +1,18 @@
 """Every setting and its default. `docs/settings.md` describes them."""
 
 from collections.abc import Mapping
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, NamedTuple
 
 from hamwise.settings.accounts import Account
 from hamwise.settings.http import History, Http
 from hamwise.settings.lists import Lists
 from hamwise.settings.rules import Count, Probability, Rule, between
 from hamwise.settings.service import Milter, Rspamd, Service, Spamd
-from hamwise.values import RARE_BELOW, EngineName
+from hamwise.values import RARE_BELOW, EngineName, Level
 
 _STORE = Rule(
     lambda url: url.startswith(("postgresql://", "postgres://")), "a postgresql:// URL, or left out"
 )
-
-
-CUTOFF_SETTINGS = ("spam_cutoff", "ham_cutoff", "caution")
 
 
 class Bernoulli(NamedTuple):
@@ -45,9 +42,9 @@ class Correspondents(NamedTuple):
 class Settings(NamedTuple):
     engine: EngineName = "tuned"
     prior: Probability = 0.5
-    spam_cutoff: Probability = 0.99
-    ham_cutoff: Probability = 0.2
-    caution: bool = True
+    spam_cutoff: Probability = 0.0  # 0 stands for one that is not written, which hamwise then chooses
+    ham_cutoff: Probability = 0.0
+    world_knowledge: bool = True
     spam_flag: bool = False
     store: Annotated[str, _STORE] = ""
     max_lessons: Count = 100_000
@@ -65,13 +62,7 @@ class Settings(NamedTuple):
     accounts: Mapping[str, Account] = {}
     keep_spam_flag: bool = False
     correspondents: Correspondents = Correspondents()
-    level: Literal["cautious", "balanced", "bold", "fixed"] = "balanced"
-
-    @property
-    def has_fixed_cutoffs(self) -> bool:
-        """Whether `spam_cutoff`, `ham_cutoff` and `caution` decide, and not a level."""
-        defaults = self._field_defaults
-        return self.level == "fixed" or any(getattr(self, name) != defaults[name] for name in CUTOFF_SETTINGS)
+    level: Level = "balanced"
 
     def for_account(self, name: str) -> "Settings":
         """The settings for one IMAP account's mail. If it names its own server, only that one is believed."""

@@ -14,7 +14,7 @@ from hamwise.tokens.words import TOO_MANY, words
 from hamwise.values import TokenGroups
 
 TOKENIZER_VERSION = 3  # raise it when the tokens change: teaching a message again then refreshes its lesson
-BUILD_SINCE_VERSION = 2  # the first version that has the group for a message's build
+
 
 UNSEEN_BREAK = "|"
 _MAX_STRUCTURE = MAX_GROUP_TOKENS // 3  # the rest of the body's tokens are kept for words

@@ -5,23 +5,49 @@ import math
 from collections.abc import Iterable
 from itertools import compress
 
-from hamwise.engines import cutoffs, engine_named
-from hamwise.engines.calibration import MIN_LESSONS
+from hamwise.engines import cutoffs, engine_named, tuned
+from hamwise.engines.calibration import MIN_LESSONS, OUTDATED, Calibration, combined, from_text
 from hamwise.engines.chain import ABSENT, Chain, log_r0, probability
+from hamwise.engines.cutoffs import Cutoffs
 from hamwise.learning.outdated_layers import is_one_sided
 from hamwise.settings import Settings
 from hamwise.store import Model
-from hamwise.values import LEVELS, Clue, Explanation, Label, Level, Reading, Verdict, every_token
+from hamwise.values import (
+    LEVELS,
+    Clue,
+    Explanation,
+    Label,
+    Level,
+    Reading,
+    Sign,
+    Traits,
+    Verdict,
+    every_token,
+)
+from hamwise.world.kinds import PLURALS
+from hamwise.world.signs import sentence_for
+from hamwise.world.traits import signs_that_count, traits_of
 
 _LOADED_AT_ONCE = 100  # messages whose tokens are fetched in one query, which bounds its memory
 
 
-def level_of(site: Model, personal: Model | None, settings: Settings) -> Level | None:
-    """Return the level in force: the user's, else the site's, else the setting. None for fixed cut-offs."""
-    if settings.has_fixed_cutoffs:
-        return None
-    chosen = (personal and personal.row.level) or site.row.level or settings.level
-    return next((level for level in LEVELS if level == chosen), "balanced")
+def level_of(site: Model, personal: Model | None, settings: Settings) -> Level:
+    """Return the level in force: the user's, else the site's, else the setting."""
+    chosen = (personal and personal.row.level) or site.row.level
+    return next((level for level in LEVELS if level == chosen), settings.level)
+
+
+def calibration_of(site: Model, personal: Model | None) -> Calibration:
+    of_site = from_text(site.calibration)
+    return combined(of_site, from_text(personal.calibration)) if personal else of_site
+
+
+def as_written(own: Cutoffs, settings: Settings) -> Cutoffs:
+    """Put each cut-off that the settings give in the place of the engine's own."""
+    spam = cutoffs.log_odds_of(settings.spam_cutoff) if settings.spam_cutoff else own.spam
+    return Cutoffs(
+        min(spam, cutoffs.log_odds_of(settings.ham_cutoff) if settings.ham_cutoff else own.ham), spam
+    )
 
 
 class Judge:
@@ -43,13 +69,21 @@ class Judge:
         self._engine = engine_named(self._engine_name, settings)
         # The spam and the ham lessons that stand behind a verdict.
         self.lessons = sum(m.spam_lessons for m in self._models), sum(m.ham_lessons for m in self._models)
-        scale, level = self._engine.scale(site, self._personal), level_of(site, personal, settings)
-        awaits_refit = scale and (
-            scale.ham < MIN_LESSONS or (self._personal and is_one_sided(self._personal, site))
+        self._is_tuned = self._engine_name == "tuned"
+        self._calibration = calibration_of(site, self._personal)
+        self.is_outdated = self._is_tuned and any(model.calibration == OUTDATED for model in self._models)
+        # While a refit is due, as during `train`, the ledger may have ham that the weights have not seen.
+        awaits_refit = self._is_tuned and (
+            self.is_outdated
+            or self._calibration.fitted_ham < MIN_LESSONS
+            or (self._personal and is_one_sided(self._personal, site))
         )
-        self._is_trained = cutoffs.is_trained(*self.lessons) and not awaits_refit
-        self.cutoffs = (
-            cutoffs.of_level(scale, level) if scale and level else cutoffs.fixed(*self.lessons, settings)
+        self._knows_ham = self.lessons[1] >= MIN_LESSONS and not awaits_refit
+        self.cutoffs = as_written(
+            cutoffs.of_level(self._calibration, level_of(site, personal, settings))
+            if self._is_tuned
+            else cutoffs.of_counting_engine(*self.lessons),
+            settings,
         )
 
     def verdicts(self, readings: list[Reading]) -> list[Verdict]:
@@ -58,14 +92,14 @@ class Judge:
             tokens = set[str]().union(*[group for reading in some for group in reading.groups])
             for model in self._models:
                 (model.tokens.load if self._engine.needs_counts else model.tokens.load_means)(tokens)
-        return [self._verdict(reading, self._chain(reading)) for reading in readings]
+        return [self._judged(reading)[0] for reading in readings]
 
     def explanation(self, reading: Reading, top: int) -> Explanation:
         """Explain a verdict. Each delivery calls this with a `top` of 0, which must cost little more."""
         tokens, needs_counts = every_token(reading.groups), top or self._engine.needs_counts
         for model in self._models:
             (model.tokens.load if needs_counts else model.tokens.load_means)(tokens)
-        chain = self._chain(reading)
+        verdict, chain, traits = self._judged(reading)
         ratios = dict(compress(zip(chain.tokens, chain.log_ratios, strict=True), chain.log_ratios))
         clues: list[Clue] = []
         if top:
@@ -74,7 +108,7 @@ class Judge:
         adjustments = dict(chain.adjustments)
         if named_absent := [clue.log_ratio for clue in clues if not clue.present]:
             adjustments[ABSENT] -= math.fsum(named_absent)
-        verdict, prior = self._verdict(reading, chain), log_r0(self._settings.prior)
+        prior = log_r0(self._settings.prior)
         rest = 0.0 - math.fsum((verdict.log_odds, prior, *(clue.log_ratio for clue in clues)))
         weaker = len(ratios) + len(named_absent) - len(clues)
         return Explanation(
@@ -85,31 +119,57 @@ class Judge:
             weaker,
             adjustments,
             self._learned(reading),
-            (),
+            self._notes(verdict, traits),
+            tuple(
+                Sign(name, sentence_for(name, traits.site, reading), adjustments[name])
+                for name in traits.signs
+            )
+            if traits
+            else (),
             log_ratios=ratios,
             lessons=self.lessons,
         )
 
-    def _chain(self, reading: Reading) -> Chain:
-        chain = self._engine.chain(reading.groups, self._site, self._personal)
-        if not reading.unseen:
-            return chain
-        for model in self._models:
-            model.tokens.load_means(reading.unseen)
-        return self._engine.with_unseen(chain, reading, self._models)
-
-    def _verdict(self, reading: Reading, chain: Chain) -> Verdict:
-        log_odds, is_trained = chain.log_odds(self._settings.prior), self._is_trained
-        return Verdict(
-            label=self.cutoffs.outcome(log_odds) if is_trained else "unsure",
+    def _judged(self, reading: Reading) -> tuple[Verdict, Chain, Traits | None]:
+        chain, bounds = self._engine.chain(reading.groups, self._site, self._personal), self.cutoffs
+        traits = traits_of(reading.groups) if self._is_tuned and self._settings.world_knowledge else None
+        if traits and traits.signs:
+            signs = signs_that_count(traits, is_ham_recent=self._calibration.is_ham_recent)
+            traits, chain = traits._replace(signs=signs), tuned.with_signs(chain, signs)
+        if traits and not self._settings.spam_cutoff:
+            spam = self.lessons[0]
+            trust = cutoffs.trust(self._calibration, spam, traits)
+            raised = cutoffs.for_message(bounds.spam, len(traits.signs), trust, has_spam=spam > 0)
+            bounds = Cutoffs(bounds.ham, raised)
+        if reading.unseen and self._is_tuned:
+            for model in self._models:
+                model.tokens.load_means(reading.unseen)
+            chain = tuned.with_unseen(chain, reading, self._models)
+        log_odds = chain.log_odds(self._settings.prior)
+        is_trained = self._knows_ham and (traits is not None or self.lessons[0] >= MIN_LESSONS)
+        verdict = Verdict(
+            label=bounds.outcome(log_odds) if is_trained else "unsure",
             probability=probability(log_odds),
             log_odds=log_odds,
             reason="model" if is_trained else "untrained",
             engine=self._engine_name,
             id=reading.id,
-            cutoff=self.cutoffs.spam,
-            ham_cutoff=self.cutoffs.ham,
+            cutoff=bounds.spam,
+            ham_cutoff=bounds.ham,
         )
+        return verdict, chain, traits
+
+    def _notes(self, verdict: Verdict, traits: Traits | None) -> tuple[str, ...]:
+        """Say why a message was spared, if it would have reached the usual cut-off."""
+        if not (
+            traits and verdict.reason == "model" and self.cutoffs.spam <= verdict.log_odds < verdict.cutoff
+        ):
+            return ()
+        known = self._calibration.ham_of(traits.kind, is_recent=traits.is_recent)
+        lacking = f"good mail of this kind ({PLURALS[traits.kind]})" if known < MIN_LESSONS else "spam"
+        if min(known, self.lessons[0]) < MIN_LESSONS:
+            return (f"It was not junked, because hamwise has been taught too little {lacking} to be sure.",)
+        return ("It was not junked, because one sign alone never junks a message.",)
 
     def _counts(self, token: str) -> tuple[int, int]:
         models = self._models

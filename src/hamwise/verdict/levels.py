@@ -3,28 +3,26 @@
 from typing import NamedTuple
 
 from hamwise.engines import cutoffs
-from hamwise.engines.calibration import MIN_LESSONS, Calibration, scale_of
+from hamwise.engines.calibration import MIN_LESSONS, Calibration
 from hamwise.engines.chain import log_r0, probability
 from hamwise.engines.forecast import Share, ham_above, spam_above
 from hamwise.errors import InputError
-from hamwise.learning.refit_policy import Refits
 from hamwise.learning.teaching import create_model
 from hamwise.scope import Scope
 from hamwise.store import Model, changing
 from hamwise.store.ledger import suspects
-from hamwise.values import LEVELS, SITE, Change, Level
-from hamwise.verdict.judge import level_of
+from hamwise.values import LEVELS, SITE, Level
+from hamwise.verdict.judge import as_written, calibration_of, level_of
+from hamwise.world.kinds import PLURALS
 
-TO_USE_A_LEVEL = (
-    'For a level, remove any `spam_cutoff`, `ham_cutoff`, `caution` or `level = "fixed"` from hamwise.toml.'
-)
+TO_USE_A_LEVEL = "For a level, remove `spam_cutoff` from hamwise.toml."
 _ENOUGH_HAM, _ENOUGH_SPAM = 500, 120  # beyond these, more lessons gain little; see docs/benchmarks.md
 
 
 class Forecast(NamedTuple):
     """What one pair of cut-offs would do to new mail."""
 
-    level: str  # one of `LEVELS`, or `fixed` for the cut-offs of the settings
+    level: str  # one of `LEVELS`, or `fixed` for the `spam_cutoff` of the settings
     spam_cutoff: float  # as a probability
     spam_junked: Share
     ham_lost: Share
@@ -43,6 +41,7 @@ class Outlook(NamedTuple):
     forecasts: list[Forecast]  # for each level, and last for fixed cut-offs if in force. Empty if unknown
     suspects: int
     engine: str
+    missing_ham: list[str]  # the everyday kinds of good mail that it has too little of, in words
 
     @property
     def in_force(self) -> Forecast | None:
@@ -50,14 +49,14 @@ class Outlook(NamedTuple):
 
     @property
     def is_trained(self) -> bool:
-        return cutoffs.is_trained(self.spam, self.ham)
+        return min(self.spam, self.ham) >= MIN_LESSONS
 
     @property
     def best_step(self) -> str:
         """What would help most: `ham`, `spam`, `suspects` or `corrections`."""
         if self.spam < MIN_LESSONS <= self.ham:
             return "spam"
-        if self.ham < max(MIN_LESSONS, min(_ENOUGH_HAM, 3 * self.spam)):
+        if self.missing_ham or self.ham < max(MIN_LESSONS, min(_ENOUGH_HAM, 3 * self.spam)):
             return "ham"
         return "suspects" if self.suspects else "spam" if self.spam < _ENOUGH_SPAM else "corrections"
 
@@ -69,30 +68,31 @@ def outlook(spam_filter: Scope) -> Outlook:
         site = Model(transaction, SITE)
         own = Model(transaction, spam_filter.model)
         personal = own if own.name != SITE else None
-        scale, level = scale_of(site, personal), level_of(site, personal, settings)
+        found, level = calibration_of(site, personal), level_of(site, personal, settings)
         suspect_count = len(suspects.listed(transaction, own.id))
     models = [site, personal] if personal else [site]
     lessons = sum(model.spam_lessons for model in models), sum(model.ham_lessons for model in models)
-    pairs = {name: cutoffs.of_level(scale, name) for name in LEVELS}
-    found, forecasts = scale.calibration, []
-    if found.spam and settings.engine == "tuned":
+    pairs: dict[str, cutoffs.Cutoffs] = {name: cutoffs.of_level(found, name) for name in LEVELS}
+    if settings.spam_cutoff:
+        pairs["fixed"] = as_written(pairs[level], settings)
+    forecasts = []
+    if settings.engine == "tuned" and min(len(found.spam_scores), found.ham) >= MIN_LESSONS:
         forecasts = [_forecast(name, pair, found, settings.prior) for name, pair in pairs.items()]
-        if not level:
-            pair = cutoffs.fixed(*lessons, settings)
-            forecasts.append(_forecast("fixed", pair, found, settings.prior))
-    name = level if level and settings.engine == "tuned" else "fixed"
-    return Outlook(name, *lessons, found.spam, found.ham, forecasts, suspect_count, settings.engine)
+    name = "fixed" if settings.spam_cutoff or settings.engine != "tuned" else level
+    counts = (*lessons, found.spam, found.ham)
+    return Outlook(name, *counts, forecasts, suspect_count, settings.engine, missing_ham(found))
 
 
-def calibrate_if_new(spam_filter: Scope, refits: Refits) -> None:
-    """Refit a model that has enough lessons but has never been calibrated, as after an upgrade."""
-    for name in dict.fromkeys((SITE, spam_filter.model)):
-        with spam_filter.store.reading() as transaction:
-            model = Model(transaction, name)
-        if model.ham_lessons >= MIN_LESSONS and not model.calibration:
-            with changing(spam_filter.store, name) as model:
-                model.require_refit()
-            refits.after_change(name, Change(), lambda: None)
+def missing_ham(found: Calibration) -> list[str]:
+    """Name the everyday kinds of good mail that a ledger of mail lacks beside the spam that it has."""
+    if sum(found.ham_by_kind) < MIN_LESSONS:
+        return []
+    is_recent = 2 * found.recent_spam > found.spam
+    return [
+        ("recent " if is_recent and not found.is_ham_recent else "") + PLURALS[kind]
+        for kind in ("letter", "newsletter")
+        if found.ham_of(kind, is_recent=is_recent) < MIN_LESSONS
+    ]
 
 
 def set_level(spam_filter: Scope, level: Level | None) -> None:
@@ -102,8 +102,8 @@ def set_level(spam_filter: Scope, level: Level | None) -> None:
         raise InputError(f"The level is one of {', '.join(LEVELS)}, not {level!r:.40}.")
     if level and settings.engine != "tuned":
         raise InputError(f"Only the `tuned` engine has levels, and `engine` is {settings.engine}.")
-    if level and settings.has_fixed_cutoffs:
-        raise InputError(f"The settings fix the cut-offs, so no level would apply. {TO_USE_A_LEVEL}")
+    if level and settings.spam_cutoff:
+        raise InputError(f"The settings fix the spam cut-off, so no level would apply. {TO_USE_A_LEVEL}")
     if spam_filter.user and spam_filter.model == SITE:
         raise InputError("A user cannot have a level while `users.layers` is false. Set the site's instead.")
     with changing(spam_filter.store, spam_filter.model) as model:

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from hamwise.engines.cutoffs import COUNTING_HAM, COUNTING_SPAM
 from hamwise.errors import UsageError
 from hamwise.settings import Settings
 from hamwise.values import Label
@@ -145,10 +146,12 @@ def with_cutoffs(request: Request, settings: Settings) -> tuple[Settings, bool]:
         return settings, False
     spam_text, _, ham_text = request.values.get("-o", "").partition(",")
     try:
-        spam = float(request.values.get("--spam-cutoff", spam_text) or settings.spam_cutoff)
-        ham = float(request.values.get("--ham-cutoff", ham_text) or min(settings.ham_cutoff, spam))
+        spam = float(request.values.get("--spam-cutoff", spam_text) or settings.spam_cutoff or COUNTING_SPAM)
+        ham = float(
+            request.values.get("--ham-cutoff", ham_text) or min(settings.ham_cutoff or COUNTING_HAM, spam)
+        )
         if 0 < spam < 1 and 0 <= ham <= spam:
-            return settings._replace(spam_cutoff=spam, ham_cutoff=ham or spam, level="fixed"), not ham
+            return settings._replace(spam_cutoff=spam, ham_cutoff=ham or spam), not ham
     except ValueError:
         pass
     raise _wrong("The cut-offs (-o SPAM,HAM) must be numbers with 0 <= HAM <= SPAM and 0 < SPAM < 1")

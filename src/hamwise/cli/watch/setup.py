@@ -24,7 +24,7 @@ from hamwise.imap.tracking.folders import find_folders
 from hamwise.mailboxes.names import UNSURE_FOLDER
 from hamwise.settings import find_home, load_settings
 from hamwise.settings.accounts import Account
-from hamwise.verdict.levels import calibrate_if_new, outlook
+from hamwise.verdict.levels import outlook
 
 Answers = dict[str, object]  # the account's settings, as they will be written
 _CLIENT_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
@@ -210,7 +210,7 @@ def _renew_password(args: argparse.Namespace, home: str, name: str, account: Acc
 
 def _show_forecast(spam_filter: Filter) -> None:
     """Say what an unsure folder would hold, from the figures that `hamwise tune` shows."""
-    calibrate_if_new(spam_filter, spam_filter.refits)
+    spam_filter.refits.finish_upgrade(spam_filter.model, spam_filter.home)
     inform(expectation(found := outlook(spam_filter)))
     if found.is_trained and (forecast := found.in_force):
         inform(

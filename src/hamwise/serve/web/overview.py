@@ -22,8 +22,6 @@ _LEAST_LOST, _MOST_LOST = 1e-4, 0.1  # the ends of the bar for good mail, as lev
 
 def _overview(request: Request) -> Response:
     spam_filter = filter_of(request)
-    if spam_filter.settings.engine == "tuned":
-        levels.calibrate_if_new(spam_filter, spam_filter.refits)
     return render(
         request,
         "overview",

@@ -73,17 +73,21 @@ class Lessons:
         """Return the next lessons in order of id, without those written after change number `up_to_seq`."""
         return self._select("id > ? AND seq + 0 <= ? ORDER BY id LIMIT ?", after, up_to_seq, _PAGE)
 
-    def following(self, id: str, label: Label, page_size: int) -> Iterator[list[Lesson]]:
-        """Yield pages of the other lessons that count under this label, going round in order from `id`."""
+    def following(self, id: str, label: Label, page_size: int, sender: str = "") -> Iterator[list[Lesson]]:
+        """Yield pages of the other lessons that count under this label, going round in order from `id`.
+
+        With a `sender`, the lessons that are recorded as another's are left out.
+        """
+        senders = [[sender, ""]] if sender else []
         # Without the subquery, SQLite would step over every lesson of the other label.
         ids = (
             "SELECT id FROM lessons l WHERE model = ? AND label = ? AND id > ? AND id < ? AND NOT EXISTS"
             " (SELECT 1 FROM suspects s WHERE s.model = l.model AND s.id = l.id AND set_aside = 1)"
-            " ORDER BY id LIMIT ?"
+            f"{' AND sender IN carray(?)' * len(senders)} ORDER BY id LIMIT ?"
         )
         where = f"id IN ({ids}) ORDER BY id"
         for after, before in ((id, "~"), ("", id)):
-            while page := self._select(where, self._model, label, after, before, page_size):
+            while page := self._select(where, self._model, label, after, before, *senders, page_size):
                 yield page
                 after = page[-1].id
 

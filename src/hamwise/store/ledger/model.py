@@ -49,11 +49,6 @@ class Model:
         return self._row.calibration
 
     @property
-    def is_ahead_of_calibration(self) -> bool:
-        """Whether a refit is due. Weights from format 1 have no calibration to compare with."""
-        return self.needs_refit and (bool(self._row.calibration) or not self._row.fitted)
-
-    @property
     def lessons(self) -> Lessons:
         return Lessons(self.sql, self.id)
 

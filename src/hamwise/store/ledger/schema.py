@@ -127,6 +127,9 @@ _FORMAT_3: tuple[Step, ...] = (
         f"ALTER TABLE correspondents ADD COLUMN {column} {{text}} NOT NULL DEFAULT ''"
         for column in ("recipients", "junked")
     ),
+    # The engine has changed. `Refits.finish_upgrade` fits each model again before its first verdict.
+    "UPDATE models SET calibration = 'outdated', seq = seq + 1, stale = seq + 1 WHERE spam + ham > 0",
+    "UPDATE models SET calibration = '' WHERE spam + ham = 0",
 )
 
 LEDGER = Schema("ledger", int.from_bytes(b"hamw"), (_FORMAT_1, _FORMAT_2, _FORMAT_3))
