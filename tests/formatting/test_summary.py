@@ -48,11 +48,16 @@ def test_an_unsure_verdict_tells_both_sides():
     ]
 
 
+def test_the_reason_for_sparing_a_message_is_told_last():
+    notes = ("It was not junked, because of this.", "Your allow list has it, but that did not decide: no.")
+    assert summary(explained("unsure", {"prize": -5.0}, notes=notes))[1:] == [notes[0]]
+
+
 def test_a_rule_that_decided_is_told_in_place_of_the_clues(trained):
     lists.add(trained, "block", ["solar.example"])
     assert summary(trained.explain(OFFER)) == [
         "The site's block list has solar.example.",
-        "That makes it spam, whatever else is in it.",
+        "So it counts as spam, and its clues did not decide.",
     ]
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from hamwise.formatting.token_kinds import Topic, describe
 from hamwise.values import Explanation, Label
+from hamwise.verdict.rules import NEARLY
 from hamwise.wording import counted
 
 _LEAST = math.log(1.25)  # a part that moves the odds by less than a quarter is not worth a sentence
@@ -37,6 +38,7 @@ _TELLING = {
         r"|received:(domain:|from-sender)"
     ),
 }
+_NOTHING = "Nothing in it points clearly to spam or to good mail."
 _OUTCOMES = {
     "spam": "All in all, that is enough to call it spam.",
     "ham": "All in all, hamwise takes it for good mail.",
@@ -64,14 +66,16 @@ def summary(explanation: Explanation, teacher: str = "") -> list[str]:
         ]
     if verdict.reason != "model":
         rule = [re.split(r"(?<=\.) (?=[A-Z])", note)[0] for note in explanation.notes[-1:]]
-        return [*rule, f"That makes it {_NAMES[verdict.label]}, whatever else is in it."]
+        return [*rule, f"So it counts as {_NAMES[verdict.label]}, and its clues did not decide."]
     if verdict.label == "unsure":
         told = for_spam[: 1 if for_ham else 2] + for_ham[: 1 if for_spam else 2]
-        nothing = "Nothing in it points clearly to spam or to good mail."
     else:
-        told = (for_spam if verdict.label == "spam" else for_ham)[:3]
-        nothing = f"Nothing in it points clearly to {_NAMES[verdict.label]}."
-    return [*(told or [nothing]), _OUTCOMES[verdict.label]][:3]
+        own, other = (for_spam, for_ham) if verdict.label == "spam" else (for_ham, for_spam)
+        told = own[:3] or other[:1]
+    # The model's own notes say why it spared a message. The others are of rules that nearly decided.
+    if spared := [note for note in explanation.notes if NEARLY not in note]:
+        return [*(for_spam[:2] or [_NOTHING]), spared[0]]
+    return [*(told or [_NOTHING]), _OUTCOMES[verdict.label]][:3]
 
 
 def _reasons(explanation: Explanation, side: Label, teacher: str) -> list[str]:

@@ -127,6 +127,7 @@ RULES = (
     Rule("model", lambda _: Match(), None, "", "the model", "Otherwise", may_be_assumed=True),
 )
 
+NEARLY = "but that did not decide"  # in the note of a rule that an obstacle stopped
 _DECIDED = "That decided the verdict; the figures are the model's alone."
 
 
@@ -140,7 +141,7 @@ def decide(case: Case, rules: tuple[Rule, ...] = RULES) -> tuple[Verdict, tuple[
     sentence = rule.sentence.format(match.detail)
     if match.obstacle:
         verdict, notes = decide(case, below)
-        return verdict, (f"{sentence}, but that did not decide: {match.obstacle}.", *notes)
+        return verdict, (f"{sentence}, {NEARLY}: {match.obstacle}.", *notes)
     if rule.only_corrects:
         verdict, notes = decide(case, below)
         if verdict.label == rule.result or verdict.reason == "untrained":
