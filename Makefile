@@ -1,14 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
-BENCHMARKS ?= first_weeks accuracy text choices habits speed reading visibility server sharing watch pages
+BENCHMARKS ?= first_weeks other_filters accuracy text choices habits speed reading visibility server sharing watch pages
+PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=8 --dist=worksteal --quiet
+# The tests start hundreds of processes, each of which would otherwise compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench lock
+.PHONY: demo test test-rest test-all lint bench lock
 
 demo: .venv/product
 	$(BIN)/hamwise demo
 
 test: .venv/tools
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=8 --dist=worksteal --quiet
+	$(PYTEST) -m "not (server or slow)"
+
+test-rest: .venv/tools
+	$(PYTEST) -m "server or slow"
+
+test-all: .venv/tools
+	$(PYTEST)
 
 lint: .venv/tools
 	$(BIN)/ruff check .
