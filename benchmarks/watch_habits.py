@@ -2,7 +2,7 @@
 
 The mailbox is on the tests' Dovecot, so this needs root and the development dependencies. It starts with an
 inbox and a little spam in Junk. The watcher runs every second day, and the user then deals with the new mail.
-The days are simulated by putting the clock forward.
+The days are simulated by setting the watcher's clock.
 """
 
 import argparse
@@ -54,7 +54,7 @@ class Weeks:
 
     def __init__(self, mailbox: Mailbox, user: User, chance: random.Random) -> None:
         self.mailbox, self.user, self.chance = mailbox, user, chance
-        self.start = self.now = time.time() // 1
+        self.start = self.now = time.time() - (DAYS + 1) * DAY  # Dovecot takes no date in the future
         self.labels: dict[datetime, str] = {}  # of the mail that the user has not dealt with
         self.junked: Counter[str] = Counter()
 

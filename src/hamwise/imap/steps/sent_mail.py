@@ -9,7 +9,7 @@ from hamwise.imap.tracking.fingerprints import address_hash
 from hamwise.mail.outgoing import read_letter
 from hamwise.slices import in_slices
 from hamwise.store.watcher.state import Cursor
-from hamwise.verdict.correspondents.recording import record_letters
+from hamwise.verdict.correspondents.recording import record_sent
 from hamwise.wording import counted
 
 MAX_SENT = 5_000  # a folder's newest messages that are read; the record of correspondents holds no more
@@ -42,9 +42,9 @@ def _read_folder(session: Session, folder: str, cursor: Cursor) -> None:
     known_lists = session.state.list_addresses()
     for group in in_slices(uids, GROUP_UIDS):
         headers, refused = fetch_headers(server, group)
-        letters = list(filter(None, map(read_letter, headers)))
-        lists = {to for letter in letters for to in letter.recipients if address_hash(to) in known_lists}
-        record_letters(session.spam_filter, letters, lists=lists)
+        recipients = {to for letter in map(read_letter, headers) if letter for to in letter.recipients}
+        lists = {to for to in recipients if address_hash(to) in known_lists}
+        record_sent(session.spam_filter, headers, lists=lists)
         if refused and session.retries.times(sent_task(folder)) < GIVE_UP:
             raise Refused(refused[0])
         if refused:
