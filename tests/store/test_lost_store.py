@@ -31,7 +31,7 @@ def test_mail_passes_stamped_error_and_nothing_replaces_the_store_until_an_impor
     assert stamp_on(clear_spam(), steered(any_home, "filter", input=clear_spam())) == "error; code=store"
     with pytest.raises(StoreError, match="has had a store"), hamwise.open(any_home) as site:
         site.learn(clear_spam(), "spam")
-    assert "hamwise import" in complaint(call(any_home, "export", backup))
+    assert "import FILE" in complaint(call(any_home, "export", backup))
     assert backup.read_bytes() == kept
     assert call(any_home, "import", any_home / "hamwise.toml").returncode == 1
     doctor = call(any_home, "doctor")

@@ -29,6 +29,9 @@ from hamwise.world.signs import sentence_for
 from hamwise.world.traits import signs_that_count, traits_of
 
 _LOADED_AT_ONCE = 100  # messages whose tokens are fetched in one query, which bounds its memory
+# A user's explanation does not name a token of the site's ham that is this rare, or that names a sender.
+_PRIVATE_BELOW = 3
+_NAMES_SENDER = ("from:address:", "from:name:", "from:user:")
 
 
 def level_of(site: Model, personal: Model | None, settings: Settings) -> Level:
@@ -103,6 +106,9 @@ class Judge:
         ratios = dict(compress(zip(chain.tokens, chain.log_ratios, strict=True), chain.log_ratios))
         clues: list[Clue] = []
         if top:
+            for token in [*filter(self._is_private, ratios)]:
+                if not any(self._counts(token)):
+                    del ratios[token]
             present = [Clue(token, True, ratio, *self._counts(token)) for token, ratio in ratios.items()]
             clues = heapq.nlargest(top, [*present, *self._absent(reading)], key=lambda c: abs(c.log_ratio))
         adjustments = dict(chain.adjustments)
@@ -172,10 +178,13 @@ class Judge:
         return ("It was not junked, because one sign alone never junks a message.",)
 
     def _counts(self, token: str) -> tuple[int, int]:
-        models = self._models
-        return sum(model.tokens.spam[token] for model in models), sum(
-            model.tokens.ham[token] for model in models
-        )
+        models = self._models[:-1] if self._is_private(token) else self._models
+        return sum(it.tokens.spam[token] for it in models), sum(it.tokens.ham[token] for it in models)
+
+    def _is_private(self, token: str) -> bool:
+        """Say whether to keep from a user that the site's ham, which is other people's mail, has a token."""
+        ham = 0 if self._sees_site else self._site.tokens.ham[token]
+        return ham > 0 and (ham < _PRIVATE_BELOW or token.startswith(_NAMES_SENDER))
 
     def _absent(self, reading: Reading) -> Iterable[Clue]:
         # A user may not read the site's vocabulary, which is other people's mail, beyond the words in hand.

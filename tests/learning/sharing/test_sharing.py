@@ -294,3 +294,25 @@ def test_shares_and_bars_survive_export_and_import(site, ann, any_home):
             assert contributions.listed(target) == contributions.listed(site)
         assert scores(target) == scores(site)
         assert is_stopped(target, newsletter(9))
+
+
+def test_a_users_explanation_names_no_sender_or_rare_word_of_the_sites_ham(site, ann):
+    letters = [
+        mail.message(f"Results {n}. {'Xylograph.' * (n == 0)}", sender="doctor@clinic.example", id=n)
+        for n in range(4)
+    ]
+    site.learn_all((letter, "ham") for letter in letters)
+    site.learn(letters[0].replace(b"Results", b"More results"), "ham")
+    probe = mail.message("Xylograph", sender="doctor@clinic.example", id="probe")
+    secrets = {"xylograph", "from:address:doctor@clinic.example"}
+
+    def named(spam_filter):
+        found = spam_filter.explain(probe, top=1000)
+        chain = found.log_r0 + found.log_rest + sum(clue.log_ratio for clue in found.clues)
+        assert chain == pytest.approx(-found.verdict.log_odds)
+        assert secrets & set(found.log_ratios) == secrets & {clue.token for clue in found.clues}
+        return {clue.token: clue.ham for clue in found.clues if clue.token in secrets}
+
+    assert (set(named(site)), named(ann)) == (secrets, {})
+    ann.learn(probe, "ham")
+    assert named(ann) == dict.fromkeys(secrets, 1)

@@ -127,6 +127,7 @@ _FORMAT_3: tuple[Step, ...] = (
         f"ALTER TABLE correspondents ADD COLUMN {column} {{text}} NOT NULL DEFAULT ''"
         for column in ("recipients", "junked")
     ),
+    "DELETE FROM histogram WHERE model IN (SELECT id FROM models WHERE name <> '')",  # layers keep none
     # The engine has changed. `Refits.finish_upgrade` fits each model again before its first verdict.
     "UPDATE models SET calibration = 'outdated', seq = seq + 1, stale = seq + 1 WHERE spam + ham > 0",
     "UPDATE models SET calibration = '' WHERE spam + ham = 0",
