@@ -254,10 +254,11 @@ class Status(NamedTuple):
         store: A path, a URL without its password, or `:memory:`.
         user: The user whose layer this is, or "" for the site.
         engine: The engine in the settings.
-        missing: By label, the lessons still needed before any verdict but `unsure`.
+        missing: By label, the lessons still needed to judge by. Until then little or nothing is junked.
         cutoff: The probability from which a message is spam.
         learned_at: The time of the last lesson, in seconds since 1970, or None.
         needs_rebuild: Whether a refit is under way, or was cut short.
+        missing_ham: The everyday kinds of good mail that it has too little of, in words.
     """
 
     spam: int
@@ -270,3 +271,4 @@ class Status(NamedTuple):
     cutoff: float
     learned_at: float | None
     needs_rebuild: bool
+    missing_ham: tuple[str, ...] = ()

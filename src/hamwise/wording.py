@@ -25,3 +25,9 @@ def counted(number: int, noun: str) -> str:
 def local_time(seconds: float) -> str:
     """Write a time, given in seconds since 1970, as the local date, hour and minute."""
     return strftime("%Y-%m-%d %H:%M", localtime(seconds))
+
+
+def too_little_ham(kinds: tuple[str, ...]) -> str:
+    """Say which good mail is missing, given `Status.missing_ham`."""
+    lacking = ", nor ".join(kinds)
+    return f"Good mail is missing: hamwise has few or no {lacking}, so it spares more spam that is like them."

@@ -24,7 +24,7 @@ from hamwise.store.ledger.schema import LEDGER
 from hamwise.system import WINDOWS, shell_quote
 from hamwise.values import SITE, Status
 from hamwise.verdict.sender_lists import lists
-from hamwise.wording import local_time
+from hamwise.wording import local_time, too_little_ham
 
 Level = Literal["ok", "warning", "failure"]
 Command = Callable[[str, str], str]  # spells out the line to type, given a command's words and its user
@@ -193,6 +193,10 @@ def _balance(status: Status, command: Command) -> Finding:
     if status.missing:
         flags = " ".join(f"--{label} PATH" for label in status.missing)
         return Finding("balance", "warning", f"{has}: too few to judge by. Run: {train} {flags}")
+    if status.missing_ham:
+        return Finding(
+            "balance", "warning", f"{has}. {too_little_ham(status.missing_ham)} Run: {train} --ham PATH"
+        )
     # A user's layer is lopsided by design, and borrows the site's lessons.
     if not status.user and max(status.spam, status.ham) > LOPSIDED * min(status.spam, status.ham):
         scarce = "ham" if status.ham < status.spam else "spam"

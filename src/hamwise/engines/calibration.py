@@ -10,7 +10,7 @@ from functools import lru_cache
 from operator import add
 from typing import NamedTuple
 
-from hamwise.values import KINDS, Kind
+from hamwise.values import KINDS, Kind, Traits
 
 SLOPE = 7.0  # log-odds for each unit of score; it gave the least log-loss, and 6 to 8 do nearly as well
 SIGN = math.log(20) / SLOPE  # what one sign adds to a score: see `world/signs.py`
@@ -19,7 +19,7 @@ OUTDATED = "outdated"  # an upgrade stores this in place of the calibration of a
 
 # With few lessons of a class, its new mail looks like the other class, and the lean makes up for that. With
 # this factor, held-out spam and ham were equally likely within 0.1 of a score of 0 on four corpora.
-_LEAN = 2.7
+_LEAN = 2.5
 TAIL_SHARE = 10  # an exponential tail is fitted to the top tenth of the ham's scores
 _USUAL_SPREAD = (
     0.15  # the tail's spread on most corpora. It counts as much as MIN_LESSONS scores of one's own
@@ -48,6 +48,14 @@ class Calibration(NamedTuple):
     def ham_of(self, kind: Kind, *, is_recent: bool) -> int:
         """Count the ham of a kind. Old mail has none of today's headers, so it is no guide to recent mail."""
         return (self.recent_ham_by_kind if is_recent else self.ham_by_kind)[KINDS.index(kind)]
+
+    def with_ham(self, traits: Traits) -> "Calibration":
+        """Count one more ham of a kind, so that what a user is asked to teach counts at once."""
+        step = [kind == traits.kind for kind in KINDS]
+        return self._replace(
+            ham_by_kind=tuple(map(add, self.ham_by_kind, step)),
+            recent_ham_by_kind=tuple(map(add, self.recent_ham_by_kind, [traits.is_recent * n for n in step])),
+        )
 
     @property
     def is_ham_recent(self) -> bool:

@@ -10,12 +10,12 @@ from typing import NamedTuple
 from hamwise.engines.calibration import MIN_LESSONS, SIGN, SLOPE, Calibration
 from hamwise.values import Level, Outcome, Traits
 
-_SPREADS = 3.5  # above the start of the ham's tail, which leaves 1 held-out ham in 330
-_LOWEST = 0.45  # more than one sign adds; and a stranger's good mail scores near 0, whatever one's own does
+_SPREADS = 3.6  # above the start of the ham's tail, which leaves 1 held-out ham in 370
+_LOWEST = 0.5  # more than one sign adds; and a stranger's good mail scores near 0, whatever one's own does
 _LOPSIDED = 0.18  # times the logarithm of spam lessons over ham lessons
 _LEVEL_SHIFTS: dict[Level, float] = {"cautious": 0.33, "balanced": 0.0, "bold": -0.15}
 _LEAST_FROM_LESSONS = 0.02  # beside one sign, so that no sign junks a message alone at any level
-_HAM_LOG_ODDS = -0.2  # 45%, so that a message of which nothing is known is unsure
+_HAM_LOG_ODDS = -0.01  # just under even odds, so that a message of which nothing is known is unsure
 
 # For the engines that have no calibration.
 COUNTING_SPAM, COUNTING_HAM = 0.99, 0.2

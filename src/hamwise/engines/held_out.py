@@ -154,7 +154,13 @@ def _scores(
 ) -> list[float]:
     """Fit the other folds in one pass, which ranks nearly as well as a full fit, and score this one."""
     weights = arow.Weights([0.0] * tokens, [1.0] * tokens)
-    for example in sorted([*(case.example for case in taught), *borrowed], key=lambda example: example.id):
+    examples = [case.example for case in taught]
+    # Borrowed examples must give no weight to a token that only held-out lessons have, as new mail gets none.
+    met = set().union(*[group for example in examples for group in example.groups]) if borrowed else set()
+    examples += [
+        it._replace(groups=[list(filter(met.__contains__, g)) for g in it.groups]) for it in borrowed
+    ]
+    for example in sorted(examples, key=lambda example: example.id):
         arow.teach(weights, example)
         tick()
     own, site = counted(taught), site or Calibration()

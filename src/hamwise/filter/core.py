@@ -22,7 +22,7 @@ from hamwise.text import Text
 from hamwise.values import ORIGINS, SITE, Batch, Change, Explanation, Label, Origin, Rank, Status, Verdict
 from hamwise.verdict import own_digest
 from hamwise.verdict.case import Case, Cases
-from hamwise.verdict.judge import Judge
+from hamwise.verdict.judge import Judge, missing_ham
 from hamwise.verdict.rules import decide
 from hamwise.verdict.sender_counts import own_lessons_from
 
@@ -262,6 +262,7 @@ class Filter(Scope):
             cutoff=probability(judge.cutoffs.spam),
             learned_at=model.row.learned_at or None,
             needs_rebuild=model.needs_refit,
+            missing_ham=missing_ham(judge.calibration, self.settings),
         )
 
     def refit_in_background(self) -> None:

@@ -35,12 +35,14 @@ def spam_junked_range(share: Share) -> str:
 def expectation(outlook: Outlook) -> str:
     """Say in one sentence what to expect, and what would help most."""
     step = _STEPS[outlook.best_step]
+    if outlook.best_step == "ham" and outlook.missing_ham:
+        step = f"good mail such as {outlook.missing_ham[0]} would help most"
     if not outlook.is_trained:
-        return f"Nothing is junked yet; {step}."
+        return f"Little or nothing is junked yet; {step}."
     if outlook.engine != "tuned":
         return f"The {outlook.engine} engine makes no forecast, but `hamwise evaluate` measures it; {step}."
     if not (forecast := outlook.in_force):
-        return f"There is no forecast yet, but `hamwise tune` makes one or says why not; {step}."
+        return f"There is no forecast yet, and `hamwise tune` says why not; {step}."
     return (
         f"Expect about {forecast.spam_junked.likely:.0%} of spam to be junked, "
         f"and {ham_lost(forecast.ham_lost)} good messages with it; {step}."

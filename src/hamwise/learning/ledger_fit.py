@@ -23,6 +23,7 @@ from hamwise.engines.calibration import MIN_LESSONS, Calibration, combined, from
 from hamwise.engines.fit import Fit
 from hamwise.engines.held_out import Case, Findings
 from hamwise.engines.margin import margin_of
+from hamwise.engines.suspects import REGULAR_SENDER
 from hamwise.learning import examples
 from hamwise.learning.examples import RIVALS, Taught
 from hamwise.settings import Settings
@@ -158,7 +159,12 @@ class LedgerFit:
                 of_kind = examples.starter(self.findings.calibration, of_site, [case.traits.kind])
                 yield from self._cut(examples.most_alike(of_kind, self.weights.spelt(example)))
 
-        return self.weights.learn(example, lent, rivals())
+        moved = self.weights.learn(example, lent, rivals())
+        if case.traits and label == "ham" and self._senders[case.address, label] <= REGULAR_SENDER:
+            self.findings = self.findings._replace(
+                calibration=self.findings.calibration.with_ham(case.traits)
+            )
+        return moved
 
     def _cut(self, lent: list[Example]) -> Iterator[Example]:
         return (self.weights.numbered(examples.cut_to(example, self._taught)) for example in lent)

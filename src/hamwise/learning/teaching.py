@@ -10,7 +10,8 @@ from contextlib import contextmanager
 from itertools import islice
 
 from hamwise.engines import arow
-from hamwise.engines.calibration import from_text
+from hamwise.engines.calibration import OUTDATED, from_text
+from hamwise.engines.suspects import REGULAR_SENDER
 from hamwise.engines.unseen_words import groups_to_learn
 from hamwise.errors import InputError
 from hamwise.learning.examples import Rehearsal, example_of, traits_to_learn
@@ -21,7 +22,7 @@ from hamwise.settings import Settings
 from hamwise.store import Database, Model, changing
 from hamwise.store.ledger import batches, model_row, own_moves, suspects
 from hamwise.store.ledger.batches import Effect
-from hamwise.tokens import TOKENIZER_VERSION
+from hamwise.tokens import TOKENIZER_VERSION, sender_token
 from hamwise.values import (
     LABELS,
     RANKS,
@@ -202,6 +203,9 @@ class Teaching:
         rehearsal = Rehearsal(model, lesson, self._settings)
         for moved in arow.learn(weights, example, rehearsal.earlier(), rehearsal.rivals(traits)):
             model.tokens.moved(moved.groups)
+        is_new_evidence = model.tokens.ham[sender_token(lesson.groups) or ""] <= REGULAR_SENDER
+        if traits and lesson.label == "ham" and is_new_evidence and model.calibration != OUTDATED:
+            model.set_calibration(from_text(model.calibration).with_ham(traits).to_text())
         # A refit would not repeat these cases exactly, so it is better made now than at some later undo.
         fitted, now = from_text(model.calibration)[:2], (model.spam_lessons, model.ham_lessons)
         is_unrepeatable = old and (

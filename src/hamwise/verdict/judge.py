@@ -45,6 +45,18 @@ def calibration_of(site: Model, personal: Model | None) -> Calibration:
     return combined(of_site, from_text(personal.calibration)) if personal else of_site
 
 
+def missing_ham(found: Calibration, settings: Settings) -> tuple[str, ...]:
+    """Name the everyday kinds of good mail that a ledger of mail lacks beside the spam that it has."""
+    if sum(found.ham_by_kind) < MIN_LESSONS or not settings.world_knowledge:
+        return ()
+    is_recent = 2 * found.recent_spam > found.spam
+    return tuple(
+        ("recent " if is_recent and not found.is_ham_recent else "") + PLURALS[kind]
+        for kind in ("letter", "newsletter")
+        if found.ham_of(kind, is_recent=is_recent) < MIN_LESSONS
+    )
+
+
 def as_written(own: Cutoffs, settings: Settings) -> Cutoffs:
     """Put each cut-off that the settings give in the place of the engine's own."""
     spam = cutoffs.log_odds_of(settings.spam_cutoff) if settings.spam_cutoff else own.spam
@@ -73,17 +85,17 @@ class Judge:
         # The spam and the ham lessons that stand behind a verdict.
         self.lessons = sum(m.spam_lessons for m in self._models), sum(m.ham_lessons for m in self._models)
         self._is_tuned = self._engine_name == "tuned"
-        self._calibration = calibration_of(site, self._personal)
+        self.calibration = calibration_of(site, self._personal)
         self.is_outdated = self._is_tuned and any(model.calibration == OUTDATED for model in self._models)
         # While a refit is due, as during `train`, the ledger may have ham that the weights have not seen.
         awaits_refit = self._is_tuned and (
             self.is_outdated
-            or self._calibration.fitted_ham < MIN_LESSONS
+            or self.calibration.fitted_ham < MIN_LESSONS
             or (self._personal and is_one_sided(self._personal, site))
         )
         self._knows_ham = self.lessons[1] >= MIN_LESSONS and not awaits_refit
         self.cutoffs = as_written(
-            cutoffs.of_level(self._calibration, level_of(site, personal, settings))
+            cutoffs.of_level(self.calibration, level_of(site, personal, settings))
             if self._is_tuned
             else cutoffs.of_counting_engine(*self.lessons),
             settings,
@@ -140,11 +152,11 @@ class Judge:
         chain, bounds = self._engine.chain(reading.groups, self._site, self._personal), self.cutoffs
         traits = traits_of(reading.groups) if self._is_tuned and self._settings.world_knowledge else None
         if traits and traits.signs:
-            signs = signs_that_count(traits, is_ham_recent=self._calibration.is_ham_recent)
+            signs = signs_that_count(traits, is_ham_recent=self.calibration.is_ham_recent)
             traits, chain = traits._replace(signs=signs), tuned.with_signs(chain, signs)
         if traits and not self._settings.spam_cutoff:
             spam = self.lessons[0]
-            trust = cutoffs.trust(self._calibration, spam, traits)
+            trust = cutoffs.trust(self.calibration, spam, traits)
             raised = cutoffs.for_message(bounds.spam, len(traits.signs), trust, has_spam=spam > 0)
             bounds = Cutoffs(bounds.ham, raised)
         if reading.unseen and self._is_tuned:
@@ -171,7 +183,7 @@ class Judge:
             traits and verdict.reason == "model" and self.cutoffs.spam <= verdict.log_odds < verdict.cutoff
         ):
             return ()
-        known = self._calibration.ham_of(traits.kind, is_recent=traits.is_recent)
+        known = self.calibration.ham_of(traits.kind, is_recent=traits.is_recent)
         lacking = f"good mail of this kind ({PLURALS[traits.kind]})" if known < MIN_LESSONS else "spam"
         if min(known, self.lessons[0]) < MIN_LESSONS:
             return (f"It was not junked, because hamwise has been taught too little {lacking} to be sure.",)

@@ -12,8 +12,7 @@ from hamwise.scope import Scope
 from hamwise.store import Model, changing
 from hamwise.store.ledger import suspects
 from hamwise.values import LEVELS, SITE, Level
-from hamwise.verdict.judge import as_written, calibration_of, level_of
-from hamwise.world.kinds import PLURALS
+from hamwise.verdict.judge import as_written, calibration_of, level_of, missing_ham
 
 TO_USE_A_LEVEL = "For a level, remove `spam_cutoff` from hamwise.toml."
 _ENOUGH_HAM, _ENOUGH_SPAM = 500, 120  # beyond these, more lessons gain little; see docs/benchmarks.md
@@ -41,7 +40,7 @@ class Outlook(NamedTuple):
     forecasts: list[Forecast]  # for each level, and last for fixed cut-offs if in force. Empty if unknown
     suspects: int
     engine: str
-    missing_ham: list[str]  # the everyday kinds of good mail that it has too little of, in words
+    missing_ham: tuple[str, ...]  # as in `Status`
 
     @property
     def in_force(self) -> Forecast | None:
@@ -80,19 +79,7 @@ def outlook(spam_filter: Scope) -> Outlook:
         forecasts = [_forecast(name, pair, found, settings.prior) for name, pair in pairs.items()]
     name = "fixed" if settings.spam_cutoff or settings.engine != "tuned" else level
     counts = (*lessons, found.spam, found.ham)
-    return Outlook(name, *counts, forecasts, suspect_count, settings.engine, missing_ham(found))
-
-
-def missing_ham(found: Calibration) -> list[str]:
-    """Name the everyday kinds of good mail that a ledger of mail lacks beside the spam that it has."""
-    if sum(found.ham_by_kind) < MIN_LESSONS:
-        return []
-    is_recent = 2 * found.recent_spam > found.spam
-    return [
-        ("recent " if is_recent and not found.is_ham_recent else "") + PLURALS[kind]
-        for kind in ("letter", "newsletter")
-        if found.ham_of(kind, is_recent=is_recent) < MIN_LESSONS
-    ]
+    return Outlook(name, *counts, forecasts, suspect_count, settings.engine, missing_ham(found, settings))
 
 
 def set_level(spam_filter: Scope, level: Level | None) -> None:

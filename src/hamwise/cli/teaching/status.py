@@ -8,7 +8,7 @@ from hamwise.formatting.forecasts import expectation
 from hamwise.formatting.json_records import status_record
 from hamwise.values import Status
 from hamwise.verdict import levels
-from hamwise.wording import local_time
+from hamwise.wording import local_time, too_little_ham
 
 _WHERE_TO_FIND = {"ham": "your Inbox or Archive", "spam": "your Junk folder"}
 
@@ -42,11 +42,14 @@ def _status(args: argparse.Namespace) -> None:
 
 
 def missing_lines(args: argparse.Namespace, status: Status) -> list[str]:
-    """Return a line of advice for each class that has too few lessons to judge by."""
+    """Return a line of advice for each class that has too few lessons, and for missing kinds of ham."""
     lines = []
     for label, count in status.missing.items():
         how = f"Take some from {_WHERE_TO_FIND[label]}: {command(args, f'train --{label} PATH')}"
         if getattr(args, "text", False):
             how = f"Teach some: {command(args, f'train --text --{label} PATH')}"
-        lines.append(f"Every verdict is unsure, as {label} is missing: {count} more needed. {how}")
+        effect = "Every verdict is unsure" if label == "ham" else "Little or nothing is junked"
+        lines.append(f"{effect}, as {label} is missing: {count} more needed. {how}")
+    if status.missing_ham:
+        lines.append(f"{too_little_ham(status.missing_ham)} Teach some: {command(args, 'train --ham PATH')}")
     return lines

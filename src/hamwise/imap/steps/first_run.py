@@ -247,5 +247,5 @@ def _report(session: Session, readings: list[Reading], suspect_ids: set[str]) ->
     for label, count in spam_filter.status().missing.items():
         advice = "Drag spam into Junk" if label == "spam" else "Teach it with `hamwise train --ham PATH`"
         session.tell(
-            "note", f"Every verdict is unsure until hamwise has learned {count} more {label}. {advice}."
+            "note", f"Little or nothing is junked until hamwise has learned {count} more {label}. {advice}."
         )

@@ -106,6 +106,9 @@ class Model:
         )
         self.require_refit()
 
+    def set_calibration(self, calibration: str) -> None:
+        self._row = self._row._replace(calibration=calibration)
+
     def set_level(self, level: str) -> None:
         self._row = self._row._replace(level=level)
 
