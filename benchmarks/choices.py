@@ -39,9 +39,8 @@ VARIANTS = {
     "Groups that are scaled apart": Variant(
         patch.object(arow, "SHARES", (0, 1, 0)), lambda groups: ((), tuple(every_token(groups)), ())
     ),
-    "Each group must hold alone": Variant(patch.object(arow, "SOLO_TOKENS", math.inf)),
-    "Random halves must hold": Variant(patch.object(arow, "HALVES", 0)),
-    "A correction must hold without its header": Variant(patch.object(arow, "LEAST_HEADER_TOKENS", math.inf)),
+    "Each group must hold alone": Variant(patch.object(arow, "SOLO_GOALS", ())),
+    "A correction must hold without its header": Variant(patch.object(arow, "HEADLESS_GOAL", -math.inf)),
     "A further goal for spam than for ham": Variant(patch.multiple(arow, SPAM_GOAL=1, HAM_GOAL=1)),
     "The limit on any one clue": Variant(patch.object(margin, "STRONGEST_CLUE", math.inf)),
     "The limit on good words": Variant(patch.object(margin, "GOOD_WORDS_ALLOWANCE", math.inf)),
@@ -65,7 +64,7 @@ def errors(folder: Path, name: str) -> list[str]:
         mail = [(m._replace(groups=variant.tokens(m.groups)), label) for m, label in lessons(folder / corpus)]
         scores: dict[Label, list[float]] = {"spam": [], "ham": []}
         with variant.engine:
-            for ([verdict], _), (_, label) in zip(replay(mail, Settings(), ["tuned"]), mail, strict=True):
+            for [verdict], (_, label) in zip(replay(mail, Settings(), ["tuned"]), mail, strict=True):
                 scores[label].append(verdict.log_odds)
         found.append(f"{100 * one_minus_roca(scores['spam'], scores['ham']):#.3g}")
     return found

@@ -3,45 +3,75 @@ import random
 
 import pytest
 
-from hamwise.engines.calibration import SLOPE, Calibration, Scale, calibrated, from_text
+from hamwise.engines import cutoffs
+from hamwise.engines.calibration import (
+    OUTDATED,
+    SIGN,
+    SLOPE,
+    Calibration,
+    combined,
+    from_text,
+    with_spam_scores,
+    with_tail,
+)
 from hamwise.engines.forecast import ham_above
-from hamwise.values import LEVELS
+from hamwise.values import LEVELS, Traits
+
+LETTER = Traits("letter", True, "example.org", ())
 
 
-def scores(centre, count, seed=1):
-    chance = random.Random(seed)
-    return [centre + chance.expovariate(1 / 0.2) for _ in range(count)]
+def scores(centre, count):
+    chance = random.Random(1)
+    return sorted(centre + chance.expovariate(1 / 0.2) for _ in range(count))
+
+
+def calibrated(centre, ham, spam=100):
+    return with_spam_scores(
+        with_tail(Calibration(spam, ham, spam, ham), scores(centre, ham)), scores(0.5, spam)
+    )
 
 
 def test_a_calibration_comes_back_from_its_text_exactly():
-    found = calibrated(scores(0.3, 500), scores(-0.8, 50), 0.1)._replace(weighs_build=True, fitted_ham=50)
+    found = calibrated(-0.8, 50).with_ham(LETTER)
     assert from_text(found.to_text()) == found
-    assert from_text("") == Calibration()
+    assert from_text("") == from_text(OUTDATED) == from_text(Calibration().to_text()) == Calibration()
 
 
 def test_the_tail_of_exponential_scores_forecasts_the_share_above_any_cutoff():
-    scale = Scale(calibrated(scores(0.5, 100), scores(-0.8, 20_000), 0.0), 100, 20_000, 0.0)
-    lost = ham_above(scale.calibration, SLOPE * (0.5 - scale.calibration.even))
+    lost = ham_above(calibrated(-0.8, 20_000), SLOPE * 0.5)
     assert lost.low < lost.likely < lost.high
     assert lost.likely == pytest.approx(math.exp(-1.3 / 0.2), rel=0.25)
 
 
-def test_even_odds_lie_midway_between_classes_that_mirror_each_other():
-    ham = scores(-0.4, 2000)
-    assert calibrated([1.0 - score for score in ham], ham, 0.0).even == pytest.approx(0.5, abs=0.01)
+@pytest.mark.parametrize("found", [Calibration(), calibrated(-3, 500, 15), calibrated(1, 20, 500)])
+def test_the_levels_are_in_order_and_never_junk_what_is_likelier_ham(found):
+    cautious, balanced, bold = (cutoffs.of_level(found, level) for level in LEVELS)
+    assert cautious.spam > balanced.spam > bold.spam > 0 > bold.ham
 
 
-@pytest.mark.parametrize("found", [Calibration(), calibrated(scores(-2, 50), scores(1, 50), 0.0)])
-@pytest.mark.parametrize("lessons", [(0, 0), (15, 500), (500, 20), (10**6, 10**6)])
-def test_the_levels_are_in_order_and_never_junk_what_is_likelier_ham(found, lessons):
-    scale = Scale(found, *lessons, 0.0)
-    cautious, balanced, bold = map(scale.spam_cutoff, LEVELS)
-    assert cautious >= balanced >= bold >= 0 >= scale.ham_cutoff()
+def test_ham_that_scores_higher_raises_the_cutoff_and_so_does_far_more_spam():
+    ledgers = calibrated(-0.6, 500), calibrated(-0.2, 500), calibrated(-0.2, 500, 5000)
+    low, higher, highest = (cutoffs.of_level(found, "balanced").spam for found in ledgers)
+    assert low < higher < highest
 
 
-def test_ham_that_scores_higher_raises_the_cutoff_and_so_does_having_little_of_it():
-    def margin_for_spam(centre, ham):
-        scale = Scale(calibrated(scores(0.5, 100), scores(centre, 500), 0.0), ham, ham, 0.0)
-        return scale.spam_cutoff("balanced") / SLOPE - scale.offset
+@pytest.mark.parametrize("level", LEVELS)
+def test_one_sign_never_reaches_the_cutoff(level):
+    usual = cutoffs.of_level(calibrated(-3, 500), level).spam
+    assert cutoffs.for_message(usual, 1, 1.0, has_spam=True) > SLOPE * SIGN
 
-    assert margin_for_spam(-0.6, 500) < margin_for_spam(-0.2, 500) < margin_for_spam(-0.2, 30)
+
+def test_old_ham_earns_no_trust_against_recent_mail_but_recent_ham_does_against_old():
+    old, recent = Calibration(), Calibration()
+    for _ in range(10):
+        old, recent = old.with_ham(LETTER._replace(is_recent=False)), recent.with_ham(LETTER)
+    assert (
+        cutoffs.trust(old, 100, LETTER) == cutoffs.trust(recent, 100, LETTER._replace(kind="bounce")) == 0.1
+    )
+    assert cutoffs.trust(recent, 100, LETTER._replace(is_recent=False)) == 1
+
+
+def test_a_users_tail_is_used_once_the_user_has_enough_ham():
+    site = calibrated(-0.8, 500)
+    assert combined(site, calibrated(-0.2, 20)).tail_start == site.tail_start
+    assert combined(site, own := calibrated(-0.2, 100)).tail_start == own.tail_start

@@ -62,15 +62,15 @@ def test_an_export_imports_with_the_same_verdicts(taught, singles):
     assert verdicts(other.for_user(taught.user)) == verdicts(taught)
 
 
-def test_single_lessons_recalibrate_the_model_when_the_scarcer_class_has_doubled():
+def test_single_lessons_recalibrate_the_model_when_a_class_has_grown_by_half():
     spam_filter, refits = hamwise.in_memory(), []
     spam_filter.learn_all(lessons("ham", 60) + lessons("spam", 10))
     spam_filter.on_refit = lambda: refits.append(spam_filter.status().spam)
     for lesson in lessons("spam", 12, 100):
         spam_filter.learn(*lesson)
-    assert set(refits) == {20}
+    assert set(refits) == {15}
 
 
-def test_a_large_model_is_seldom_outgrown():
-    assert not is_outgrown("", (300, 5000), (3000, 30_000))
-    assert is_outgrown("", (300, 5000), (3000, 40_000))
+def test_a_large_model_is_outgrown_too():
+    assert not is_outgrown((260, 260), (389, 389))
+    assert is_outgrown((260, 260), (390, 260))

@@ -51,29 +51,38 @@ def test_a_user_follows_the_site_until_choosing_a_level_and_the_site_follows_its
     assert cutoff(ann) == cutoff(site) == bold
 
 
-@pytest.mark.parametrize(
-    ("settings", "spam", "ham"),
-    [
-        ({"spam_cutoff": 0.9, "caution": False}, 0.9, 0.2),
-        ({"caution": False, "ham_cutoff": 0.4, "level": "bold"}, 0.99, 0.4),
-        ({"caution": False, "spam_cutoff": 0.99}, 0.99, 0.2),
-    ],
-)
-def test_cutoffs_in_the_settings_keep_their_meaning(settings, spam, ham):
-    spam_filter = taught(**settings)
-    verdict = spam_filter.classify("hello")
-    assert (verdict.cutoff, verdict.ham_cutoff) == (-log_r0(spam), -log_r0(ham))
-    assert levels.outlook(spam_filter).in_force.spam_cutoff == pytest.approx(spam)
-    with pytest.raises(InputError, match="settings fix the cut-offs"):
+def test_a_written_ham_cutoff_leaves_the_level_in_force():
+    written, level = (
+        taught(level="cautious", **more).classify("hello") for more in ({"ham_cutoff": 0.1}, {})
+    )
+    assert written.cutoff == level.cutoff > cutoff(taught())
+    assert written.ham_cutoff == pytest.approx(-log_r0(0.1))
+
+
+def test_a_written_spam_cutoff_holds_exactly_and_leaves_the_ham_cutoff():
+    spam_filter = taught(spam_cutoff=0.9)
+    [verdict] = spam_filter.classify_all(unseen("spam", 1))
+    assert verdict.cutoff == pytest.approx(-log_r0(0.9))
+    assert verdict.ham_cutoff == taught().classify("hello").ham_cutoff
+    assert levels.outlook(spam_filter).in_force.spam_cutoff == pytest.approx(0.9)
+    with pytest.raises(InputError, match="settings fix the spam cut-off"):
         levels.set_level(spam_filter, "bold")
 
 
-def test_a_cutoff_that_is_written_down_holds_even_at_its_default():
-    assert cutoff(taught(spam_cutoff=0.99)) == cutoff(taught(caution=True)) > -log_r0(0.99) > cutoff(taught())
+def test_the_counting_engines_have_fixed_cutoffs():
+    verdict = taught(level="bold").classify("hello", engine="bernoulli")
+    assert (verdict.ham_cutoff, verdict.cutoff) == pytest.approx((-log_r0(0.2), -log_r0(0.99)))
 
 
-def test_the_counting_engines_keep_their_fixed_cutoffs():
-    assert taught().classify("hello", engine="bernoulli").cutoff == cutoff(taught(caution=True))
+def test_near_copies_count_once():
+    original, spam_filter = unseen("spam", 1)[0], taught()
+    copies = [
+        other._replace(groups=(other.groups[0], (*original.groups[1], f"code{number}"), *other.groups[2:]))
+        for number, (other, _) in enumerate(lessons("spam", 100, 2000))
+    ]
+    spam_filter.learn_all((copy, "spam") for copy in copies)
+    assert levels.outlook(spam_filter).held_out_spam <= 18
+    assert share(spam_filter, unseen("spam"), "spam") >= 0.8 * share(taught(), unseen("spam"), "spam")
 
 
 def test_a_user_with_an_empty_site_is_calibrated_like_a_site():
