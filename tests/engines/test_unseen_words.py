@@ -78,7 +78,10 @@ def test_an_honest_forward_or_answer_is_not_junked_for_its_spam(taught):
 
 
 def test_only_a_spam_with_few_words_of_its_own_is_learned_with_what_it_encloses():
-    bare, note = read(attaching("see this", "lure")), read(attaching(f"{LONG_NOTE}\n> lure", ""))
+    bare, note = (
+        read(attaching("see this", "lure")),
+        read(attaching(" ".join(f"w{n}" for n in range(40)), "lure")),
+    )
     assert "lure" in groups_to_learn(bare, "spam")[1]
     assert groups_to_learn(bare, "ham") == bare.groups
     assert groups_to_learn(note, "spam") == note.groups

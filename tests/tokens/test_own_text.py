@@ -144,6 +144,11 @@ def test_a_gateways_banner_gives_no_tokens(banner):
         assert token_groups(HEADER + page(html)) == token_groups(HEADER + page(LURE))
 
 
+def test_a_warning_at_the_top_need_not_say_outside():
+    banner = "NOTICE: This message was not sent by anyone at Acme. Be wary of requests for money."
+    assert words(part(f"{banner}\n\nHello")) == {"hello"}
+
+
 def test_a_lure_cannot_hide_in_a_banner():
     short = "CAUTION: external email. Do not click links or open attachments, claim your jackpot."
     assert unseen(part(short)) == {"claim", "jackpot"}

@@ -20,9 +20,9 @@ from hamwise.values import Label, Reading, TokenGroups, every_token
 UNSEEN_BREAK = "|"
 UNSEEN = "what is hidden, attached or quoted"  # the name of an adjustment
 
-# An attachment and a quotation have their full say in a message with up to this many words of its own. A lure
-# in a file comes with a line or two, while a few words are enough to pass on someone else's message.
-_FULL_SAY_WORDS = (32, 4)
+# A lure in a file comes with a line or two of text, so an attachment has its full say beside this many words.
+# One word, such as "FYI", is enough to pass on someone else's message, and halves a quotation's say.
+_FEW_WORDS = 32
 
 
 def unseen_margin(means: list[float], reading: Reading, margin: float) -> float:
@@ -34,7 +34,10 @@ def unseen_margin(means: list[float], reading: Reading, margin: float) -> float:
         return math.fsum(weights) * math.sqrt(SHARES[BODY] / (len(groups[BODY]) + len(weights) + PADDING))
 
     doubt = min(1.0, max(0.0, 1 + margin / HAM_GOAL))
-    says = (1.0, *[doubt * share for share in _shares(groups)]) if doubt else (1.0,)
+    says = [1.0]
+    if doubt:
+        own_words = _own_words(groups)
+        says += [doubt * _FEW_WORDS / max(_FEW_WORDS, own_words), doubt / (1 + own_words)]
     added = 0.0
     for kind, say in zip(_kinds(reading.unseen), says, strict=False):
         weights = means[kind]
@@ -50,12 +53,10 @@ def groups_to_learn(reading: Reading, label: Label) -> TokenGroups:
     Hidden text is never learned, as it is mostly good words that were put there to mislead.
     """
     groups = reading.groups
-    if label == "ham" or not reading.unseen:
+    if label == "ham" or UNSEEN_BREAK not in reading.unseen or _own_words(groups) > _FEW_WORDS:
         return groups
-    kinds = zip(_kinds(reading.unseen)[1:], _shares(groups), strict=False)
-    lures = [reading.unseen[kind] for kind, share in kinds if share == 1]
     elsewhere = set(every_token(groups))
-    added = dict.fromkeys(token for token in every_token(lures) if token not in elsewhere)
+    added = [token for token in attached_and_quoted(reading) if token not in elsewhere]
     return (*groups[:BODY], (*groups[BODY], *added)[:MAX_GROUP_TOKENS], *groups[BODY + 1 :])
 
 
@@ -70,8 +71,7 @@ def _kinds(unseen: tuple[str, ...]) -> list[slice]:
     return [slice(after + 1, end) for after, end in pairwise([-1, *breaks, len(unseen)])]
 
 
-def _shares(groups: TokenGroups) -> list[float]:
-    """Return the share of their full say that attachments and quotations have beside the message's words."""
+def _own_words(groups: TokenGroups) -> int:
+    """Count the words of the body, which also holds those of the subject."""
     subject = {token.removeprefix("subject:") for token in groups[0]}
-    own_words = sum([":" not in token and token not in subject for token in groups[BODY]])
-    return [full / max(full, own_words) for full in _FULL_SAY_WORDS]
+    return sum([":" not in token and token not in subject for token in groups[BODY]])

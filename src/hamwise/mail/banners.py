@@ -1,7 +1,7 @@
 """Recognise the warning that a gateway puts above or below mail from outside the organisation.
 
 Each organisation words its own, so a banner is known by its kind: a few lines at one end of the text that
-say that a message is from outside, and that are made mostly of the words that such warnings use.
+say that a message is from outside, or at the top warn of "this message", in the words that such warnings use.
 """
 
 import re
@@ -12,7 +12,7 @@ _MAX_LINES, _MAX_CHARS = 10, 700  # the longest stock banners have five lines an
 _OPENING_CHARS, _CLOSING_CHARS = 250, 400  # how near to each end it says "outside"; the search is slow
 # The share of a line's words that must be such words, if it warns and if it does not. The rest leaves room
 # for the names of a firm and its help desk.
-_KNOWN_IN_WARNING, _KNOWN_IN_NOTICE = 0.5, 0.7
+_KNOWN_IN_WARNING, _KNOWN_IN_NOTICE = 0.4, 0.7
 _LINE = r".++(?:(?<=[\w, ])\n[ \t]*+(?=[a-zß-ÿ]).++)*+\s*+"  # with the rest of a sentence that was wrapped
 
 # Each of these is the start of a word, in the main languages of Europe, and in Chinese, Japanese and Korean.
@@ -22,6 +22,10 @@ _OUTSIDE = (
     "|often get|first time|not previously|untrusted sender|unknown sender|nicht häufig|nicht oft|pas souvent"
     "|from the internet|open attachments|opening attachments|click links|click on links|clicking links"
 )
+_ITSELF = (
+    "this email|this e-mail|this message|this mail|sender|diese e-mail|diese nachricht|ce message|ce courriel"
+    "|cet e-mail|este correo|este mensaje|este e-mail|questa mail|questa e|questo messaggio|dit bericht"
+)
 _MAIL = (
     "e-?mail|mail|e-post|messag|mensa|send|absend|afsend|avs[aäe]nd|afzend|nachricht|courri|expédit|correo"
     "|remit|remet|mittent|bericht|meddel|melding|viesti|sähköpost|wiadom|nadawc|письм|отправител|сообщен"
@@ -29,14 +33,15 @@ _MAIL = (
 )
 _CAUTION = (  # the last is the marker that Proofpoint puts around its banner
     "caut|warn|attenti|attenz|atenci|atenç|achtung|vorsicht|careful|beware|alert|prudenc|precauc|cuidado|avis"
-    "|avert|advert|advars|waarschuw|voorzichtig|varning|varoitus|uwaga|ostroż|вниман|осторож|注意|警告|주의"
+    "|avert|adverten|advars|waarschuw|voorzichtig|varning|varoitus|uwaga|ostroż|вниман|осторож|注意|警告|주의"
     "|suspic|verd[aä]cht|phish|unless|trust|recogni|legitim|security|notice|think|learn why|doubt|with care"
+    "|wary|vigilan|scam|fraud|spoof|imperson"
     "|do not|don.t|never|nicht|kein|ne cli|n.ouvr"
     "|no haga|no abra|não|non cli|non apr|niet|geen|inte |ikke|не |zjqcmqryfpfpt"
 )
 _OTHER = (
     "click|cli[cq]|kli[ck]|attach|anh[aä]ng|important|safe|report|password|credential|verif|ссылк|влож|treat"
-    "|internet|servic"
+    "|internet|servic|any|money|gift|card|login|payment|bank|wire|transfer|staff|employ|colleag|team"
     "|this|that|these|from|origin|organi|compan|corpor|universi|institut|network|domain|system|source|address"
     "|link|open|know|content|expect|please|note|before|exercis|especial|when|with|your|have|sure|often"
     "|sent|came|come|receiv|respond|repl|request|contact|help|desk|support|secur|doubt|never|provid|inform"
@@ -49,7 +54,7 @@ _OTHER = (
     "|riconosc|sicur|aziend|meno|deze|afkomstig|niet|geen|bijlage|tenzij|herken|weet|inhoud|veilig|dett|denn"
     "|inte|ikke|länk|lenk|öppn|åpn|åbn|bilag|vedl|vedh|pochodz|otwier|załącz|это|получ|открыв|переход|организ"
 )
-_OUTSIDE_WORDS = _OUTSIDE.split("|")
+_OUTSIDE_WORDS, _ITSELF_WORDS = _OUTSIDE.split("|"), _ITSELF.split("|")
 _ASCII_OUTSIDE_WORDS = list(filter(str.isascii, _OUTSIDE_WORDS))
 
 
@@ -58,7 +63,8 @@ def between_banners(text: str) -> tuple[int, int]:
     start, end = 0, len(text)
     lead, last = len(text) - len(text.lstrip()), len(text.rstrip())
     top = text[lead : lead + _MAX_CHARS]
-    if _says_outside(top[:_OPENING_CHARS]) and (size := _size(re.findall(_LINE, top))):
+    opening = top[:_OPENING_CHARS]
+    if (_says_outside(opening) or _names_itself(opening)) and (size := _size(re.findall(_LINE, top))):
         start = lead + size
     bottom = text[max(start, last - _MAX_CHARS) : last]
     if _says_outside(bottom[-_CLOSING_CHARS:]) and (size := _size(reversed(re.findall(_LINE, bottom)))):
@@ -73,6 +79,10 @@ def is_banner_word(word: str) -> bool:
 
 def _says_outside(text: str) -> bool:
     return any(map(text.lower().__contains__, _ASCII_OUTSIDE_WORDS if text.isascii() else _OUTSIDE_WORDS))
+
+
+def _names_itself(text: str) -> bool:
+    return any(map(text.lower().__contains__, _ITSELF_WORDS))
 
 
 def _size(lines: Iterable[str]) -> int:
@@ -90,4 +100,4 @@ def _size(lines: Iterable[str]) -> int:
             break
         banner = read
     is_about_mail = re.search(f"{_MAIL}|{_CAUTION}", banner.lower()) or len(banner.split()) == 1
-    return len(banner) if _says_outside(banner) and is_about_mail else 0
+    return len(banner) if (_says_outside(banner) or _names_itself(banner)) and is_about_mail else 0
