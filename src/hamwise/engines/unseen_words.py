@@ -21,13 +21,14 @@ UNSEEN_BREAK = "|"
 UNSEEN = "what is hidden, attached or quoted"  # the name of an adjustment
 
 # A lure in a file comes with a line or two of text, so an attachment has its full say beside this many words.
-# One word, such as "FYI", is enough to pass on someone else's message, and halves a quotation's say.
 _FEW_WORDS = 32
+# One word, such as "FYI" or one of these, is enough to pass on someone else's message. So a quotation's say
+# falls with the square of the words. Without the square, a third of such forwards of spam were junked.
+_FORWARD = ("fwd:", "fw:", "wg:", "tr:", "rv:")
 
 
 def unseen_margin(means: list[float], reading: Reading, margin: float) -> float:
     """Return what `reading.unseen`, with these weights, adds to the `margin`. It is never negative."""
-
     groups = reading.groups
 
     def as_body(weights: list[float]) -> float:
@@ -37,7 +38,8 @@ def unseen_margin(means: list[float], reading: Reading, margin: float) -> float:
     says = [1.0]
     if doubt:
         own_words = _own_words(groups)
-        says += [doubt * _FEW_WORDS / max(_FEW_WORDS, own_words), doubt / (1 + own_words)]
+        remarks = own_words + reading.subject.lower().startswith(_FORWARD)
+        says += [doubt * _FEW_WORDS / max(_FEW_WORDS, own_words), doubt / (1 + remarks) ** 2]
     added = 0.0
     for kind, say in zip(_kinds(reading.unseen), says, strict=False):
         weights = means[kind]

@@ -26,7 +26,7 @@ _MAX_ANCHOR_WORDS = 40  # `anchor:` tokens for one page, which are the words of 
 _MAX_FILE_TOKENS = 4  # the types and extensions of two attachments; more could be added as padding
 _SAMPLE_CHARS = 3000  # of a text: enough to tell how much it hides, or whether it says the same as another
 _PREVIEW_WORDS = 30  # newsletters hide a line this long for the inbox's preview; padding takes more
-_MAX_WORDS_BESIDE_QUOTES = 40  # beside more, a quotation has too little say to be worth reading
+_MAX_WORDS_BESIDE_QUOTES = 40  # beside more, a quotation is neither weighed nor learned
 # The base64 of an encrypted text, a signature or a key (RFC 4880, section 6.2), which holds no words.
 _ARMOUR = r"(?m)^[> ]*+[A-Za-z0-9+/]{40,}+={0,2}\s*?$(?:\n[> ]*+[A-Za-z0-9+/=]++[ \t]*+$)*+"
 
