@@ -46,6 +46,9 @@ def opposite(label: Label) -> Label:
     return "ham" if label == "spam" else "spam"
 
 
+UNSEEN_BREAK = "|"  # parts the kinds of token in `Reading.unseen`; no token is spelt so
+
+
 def every_token(groups: Iterable[Iterable[str]]) -> list[str]:
     return list(chain.from_iterable(groups))
 
@@ -63,7 +66,8 @@ class Reading(NamedTuple):
     tokenizer_version: int | None = None
     delivered_as: Outcome | None = None
     sender_name: str = ""  # the display name in From, cut short. For display only: anyone can write any name
-    # Words of its HTML that are hidden, or may be. They count only towards spam, and are never learned.
+    # The tokens of what it hides, attaches and quotes, in that order and parted by `UNSEEN_BREAK`.
+    # They count only towards spam.
     unseen: tuple[str, ...] = ()
     message_id: str = ""  # a hash of its Message-ID
     references: tuple[str, ...] = ()  # hashes of the Message-IDs of the messages that it answers or returns

@@ -74,7 +74,9 @@ def test_a_lure_that_is_only_attached_or_quoted_counts(taught):
 def test_an_honest_forward_or_answer_is_not_junked_for_its_spam(taught):
     forward = attaching(LONG_NOTE, f"Subject: x\n\n{SPAM_WORDS}", "message/rfc822")
     answer = attaching(f"{LONG_NOTE}\n> {SPAM_WORDS}", "")
-    assert all(verdict.log_odds < 0 for verdict in taught.classify_all([forward, answer]))
+    for explanation in map(taught.explain, (forward, answer)):
+        assert explanation.verdict.label != "spam"
+        assert explanation.adjustments.get(UNSEEN, 0) > -0.1
 
 
 def test_only_a_spam_with_few_words_of_its_own_is_learned_with_what_it_encloses():

@@ -2,6 +2,7 @@
 
 from hamwise.mail.mime import parse
 from hamwise.tokens import tokens_of
+from hamwise.values import UNSEEN_BREAK
 
 HEADER = (
     b"Received: from mx.example.org (mx.example.org [203.0.113.5])\n"
@@ -39,7 +40,7 @@ def tokens(raw):
 
 def unseen(raw):
     """The tokens of what is hidden, attached or quoted."""
-    return set(tokens_of(parse(raw))[1]) - {"|"}
+    return set(tokens_of(parse(raw))[1]) - {UNSEEN_BREAK}
 
 
 def words_read(raw):

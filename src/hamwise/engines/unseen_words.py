@@ -15,9 +15,8 @@ from itertools import pairwise
 
 from hamwise.engines.arow import BODY, HAM_GOAL, PADDING, SHARES
 from hamwise.limits import MAX_GROUP_TOKENS
-from hamwise.values import Label, Reading, TokenGroups, every_token
+from hamwise.values import UNSEEN_BREAK, Label, Reading, TokenGroups, every_token
 
-UNSEEN_BREAK = "|"
 UNSEEN = "what is hidden, attached or quoted"  # the name of an adjustment
 
 # A lure in a file comes with a line or two of text, so an attachment has its full say beside this many words.

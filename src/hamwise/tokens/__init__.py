@@ -11,12 +11,11 @@ from hamwise.tokens.build import build_tokens, sender_fit_tokens
 from hamwise.tokens.route import hops, route_tokens
 from hamwise.tokens.sender import FROM_ADDRESS, sender_tokens, subject_tokens
 from hamwise.tokens.words import TOO_MANY, words
-from hamwise.values import TokenGroups
+from hamwise.values import UNSEEN_BREAK, TokenGroups
 
 TOKENIZER_VERSION = 3  # raise it when the tokens change: teaching a message again then refreshes its lesson
 
 
-UNSEEN_BREAK = "|"
 _MAX_STRUCTURE = MAX_GROUP_TOKENS // 3  # the rest of the body's tokens are kept for words
 _MAX_SUBJECT_WORDS = 60  # no honest subject has more
 # Anyone can write "Re:", so it must not speak for a message.

@@ -104,7 +104,9 @@ class Judge:
     def verdicts(self, readings: list[Reading]) -> list[Verdict]:
         for start in range(0, len(readings), _LOADED_AT_ONCE):
             some = readings[start : start + _LOADED_AT_ONCE]
-            tokens = set[str]().union(*[group for reading in some for group in reading.groups])
+            tokens = set[str]().union(
+                *[group for reading in some for group in (*reading.groups, reading.unseen)]
+            )
             for model in self._models:
                 (model.tokens.load if self._engine.needs_counts else model.tokens.load_means)(tokens)
         return [self._judged(reading)[0] for reading in readings]
