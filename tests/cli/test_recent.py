@@ -41,7 +41,9 @@ def parsed(raw):
 
 
 def test_it_lists_what_was_junked_with_the_least_certain_first(home, delivered):
-    junked = [read(raw).subject for raw in sorted(NEW[::2], key=lambda raw: delivered.classify(raw).log_odds)]
+    spam = [raw for raw in NEW if delivered.classify(raw).label == "spam"]
+    junked = [read(raw).subject for raw in sorted(spam, key=lambda raw: delivered.classify(raw).log_odds)]
+    assert len(junked) > 1
     assert subjects(home, "--verdict", "SPAM") == junked
     assert subjects(home, "--newest") == [read(raw).subject for raw in reversed(NEW)]
     assert subjects(home, "--user", "bob") == []

@@ -31,7 +31,14 @@ def test_every_message_gets_two_or_three_sentences_without_jargon(trained, empty
 
 def test_a_sign_comes_first_and_only_what_is_on_the_verdicts_side_is_told():
     sign = Sign("throwaway sender", "Its domain is not well known.", -1.0)
-    ratios = {"prize": -2.0, "subject:claim": -1.0, "the": -3.0, "minutes": 0.5, "link:a.example": 2.0}
+    ratios = {
+        "prize": -2.0,
+        "subject:claim": -1.0,
+        "the": -3.0,
+        "subject:disguised": -2.0,
+        "minutes": 0.5,
+        "link:a.example": 2.0,
+    }
     why = explained("spam", ratios, signs=(sign,), adjustments={sign.name: -1.0})
     assert summary(why) == [
         "Its domain is not well known.",

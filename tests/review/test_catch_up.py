@@ -9,7 +9,7 @@ from hamwise.filter import deliver, read
 from hamwise.review import messages, overview
 
 SPAM, HAM = mail.clear_spam(), mail.clear_ham()
-DOUBTFUL = mail.message("Click to confirm your bank account. Thanks.", "Your account", "a@example.com")
+DOUBTFUL = mail.message("Click to confirm. Thanks.", "Meeting", "a@example.com")
 
 
 def most_doubtful(spam_filter):

@@ -30,7 +30,7 @@ def test_cut_offs_in_the_settings_leave_no_level_to_choose(home):
     with running(home, "spam_cutoff = 0.9") as site:
         shown = site.person().get("/overview")
         assert ("Fixed" in shown.words, "Choose" in shown.words) == (True, False)
-        assert "fix the cut-offs" in site.person().post("/overview/level", {"level": "bold"}).cause
+        assert "fix the spam cut-off" in site.person().post("/overview/level", {"level": "bold"}).cause
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from hamwise.values import ENGINES
 from hamwise.verdict.sender_lists import lists
 
 SPAM, HAM = mail.clear_spam(), mail.clear_ham()
-DOUBTFUL = mail.message("Click to confirm your bank account. Thanks.", "Your account", "a@example.com")
+DOUBTFUL = mail.message("Click to confirm. Thanks.", "Meeting", "a@example.com")
 
 
 def subjects(*raws):
