@@ -60,6 +60,11 @@ def test_a_lesson_is_explained_by_its_id_but_not_to_another_user(any_home):
     )
 
 
+def test_a_lesson_is_recalled_with_the_words_of_its_senders_name(trained):
+    trained.learn(SPAM, "spam")
+    assert explaining.of_id(trained, ID).reading.sender_name == "account team"
+
+
 def test_a_prefix_that_fits_two_messages_is_refused(home, trained):
     for end in "ab":
         deliver(trained, read(SPAM)._replace(id="0" * 31 + end))

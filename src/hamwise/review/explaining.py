@@ -11,7 +11,7 @@ from hamwise.review.messages import Entry
 from hamwise.review.suspects import reading_of
 from hamwise.store import Model
 from hamwise.store.ledger import activity
-from hamwise.values import Clue, Explanation, Reading
+from hamwise.values import Clue, Explanation, Lesson, Reading
 
 
 class Recalled(NamedTuple):
@@ -43,13 +43,20 @@ def of_id(spam_filter: Filter, prefix: str) -> Recalled:
         if len({*(entry.id for entry in entries), *(id for _, id in taught)}) > 1:
             raise InputError(f"The ids of several messages start with {prefix}. Give more of the id.")
         if not entries and taught and (lesson := Model(sql, taught[0][0]).lessons.get(taught[0][1])):
-            return Recalled(spam_filter.for_user(spam_filter.user or taught[0][0]), reading_of(lesson))
+            reading = reading_of(lesson)._replace(sender_name=_name_in(lesson))
+            return Recalled(spam_filter.for_user(spam_filter.user or taught[0][0]), reading)
     if not entries:
         raise InputError(
             f"{prefix} is no file, and no message in the history or the ledger has that id. "
             "Check --home and --user, or save the message and name its file."
         )
     return of_entry(spam_filter, max(entries, key=lambda entry: entry.time))
+
+
+def _name_in(lesson: Lesson) -> str:
+    """Piece the sender's name together from tokens. A sign's sentence would otherwise say there is none."""
+    parts = (token.rpartition(":") for token in lesson.groups[0])
+    return " ".join(word for kind, _, word in parts if kind == "from:name")
 
 
 def with_clues(then: Explanation, today: Explanation, top: int) -> Explanation:
