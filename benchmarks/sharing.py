@@ -1,6 +1,6 @@
 """Shared reports: what other users gain from honest reports, and lose to one user's worst 20 lessons.
 
-It uses the library with the settings that ship for servers. Each lesson is taught singly, as a drag is.
+It uses the library with the settings that ship for servers.
 """
 
 import argparse
@@ -9,6 +9,8 @@ import re
 import tomllib
 from collections.abc import Iterable
 from importlib.resources import files
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 from corpus import heading, load, row
@@ -32,8 +34,8 @@ def trained(ham: list[Reading], spam: list[Reading]) -> Filter:
 def taught(site: Filter, lessons: Iterable[tuple[str, Reading, Label]]) -> Filter:
     """Return a copy of the site, after these users have taught these lessons."""
     site = copy.deepcopy(site)
-    for user, reading, label in lessons:
-        site.for_user(user).learn(reading, label)
+    for user, own in groupby(sorted(lessons, key=itemgetter(0)), itemgetter(0)):
+        site.for_user(user).learn_all(lesson[1:] for lesson in own)
     return site
 
 
@@ -106,6 +108,7 @@ def main() -> None:
     own_ham, ham = ham[:SITE_HAM], ham[SITE_HAM:]
     sites = {
         f"{SITE_HAM} ham and 15 spam": trained(own_ham, spam[:15]),
+        f"{SITE_HAM} ham alone": trained(own_ham, []),
         f"{SITE_HAM} ham and 60 spam": trained(own_ham, spam[:60]),
         f"{SITE_HAM} ham, and 600 messages of 2003": trained(own_ham + old_ham, old_spam),
         "Only 600 messages of 2003": trained(old_ham, old_spam),

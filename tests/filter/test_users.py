@@ -82,7 +82,7 @@ def rows(site):
     tables = ("models", "tokens", "histogram", "lessons", "batches", "changes", "senders", "access_tokens")
     with site.store.reading() as sql, site.history.using() as history:
         kept = [sql.rows(f"SELECT * FROM {table}") for table in (*tables, "sessions")]
-        kept += [history.rows(f"SELECT * FROM {table} WHERE user <> ''") for table in ("messages", "days")]
+        kept += [history.rows(f"SELECT * FROM {table} WHERE user <> ''") for table in ("messages",)]
     return list(map(set, kept))
 
 

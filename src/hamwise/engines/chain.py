@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from hamwise.errors import InputError
 
-ABSENT = "tokens that are absent"  # the names of two adjustments
-WITHHELD = "the site's rarer clues"
+ABSENT = "tokens that are absent"  # the name of an adjustment
 
 
 class Chain(NamedTuple):

@@ -1,11 +1,9 @@
 """Work out what the site's weights may learn from users' reports. This is a pure function of the reports.
 
 Users seldom report the same message, so they agree on tokens: a token is agreed once enough users have each
-reported a message that has it. A report is learned if enough of what sets it apart from the site's ham is
+reported a message that has it. A report is learned if enough of what sets it apart from ordinary mail is
 agreed, and then only its agreed tokens are. So fewer users than that can teach the site nothing, and no word
 or address that only they have reported can show in anyone else's verdict.
-
-What this cannot do: if the site has no ham of some kind, users' true reports make that kind look like spam.
 """
 
 from collections import Counter, defaultdict
@@ -13,11 +11,12 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from hamwise.values import Lesson, every_token
+from hamwise.world.starter import starter_ham
 
 _LEAST_USERS = 3  # two careless users soon coincide
-# The share of a report's unusual tokens that must be agreed. Common words are agreed by chance, and with
-# 0.05, letters that one user had junked got through on them. From 0.1 to 0.2 the others gained the same.
-_AGREED_SHARE = 0.2
+# The share of a report's tokens that must be both agreed and unusual. At 0.02, some letters that one user
+# had junked got through by chance. At 0.03 none did, and two in three true reports.
+_AGREED_SHARE = 0.03
 _USUAL_SHARE = 0.01  # a token in more of the site's ham than this says nothing of what users agree on
 
 
@@ -33,21 +32,25 @@ def users_needed(users: int) -> int:
     return max(_LEAST_USERS, users.bit_length() - 1)
 
 
-def agreed_lessons(
-    reported: list[tuple[str, Lesson]], needed: int, ham_counts: Mapping[str, int], ham_lessons: int
-) -> list[Lesson]:
-    """Return the reported lessons that `needed` users agree on, each cut down to its agreed tokens.
+def usual_tokens(ham_counts: Mapping[str, int], ham_lessons: int, *, with_starter: bool) -> set[str]:
+    """Return the tokens of ordinary mail, given how many of the site's ham have each token.
 
-    `reported` has each lesson with its user. `ham_counts` says how many of the site's ham have each token.
+    Those of the starter ham count too, or on a site that has no letters, any letter would be unusual.
     """
     usual = {token for token, count in ham_counts.items() if count > _USUAL_SHARE * ham_lessons}
+    starter = starter_ham().values() if with_starter else ()
+    return usual.union(*(group for of_kind in starter for _, groups in of_kind for group in groups))
+
+
+def agreed_lessons(reported: list[tuple[str, Lesson]], needed: int, usual: set[str]) -> list[Lesson]:
+    """Return the lessons, given with their users, that `needed` users agree on, cut to the agreed tokens."""
     candidates = []
     for user, lesson in reported:
         tokens = every_token(lesson.groups)
         candidates.append(_Candidate(user, lesson, tokens, set(tokens) - usual))
     while True:  # a report that drops out no longer supports the others
         agreed = _agreed_tokens(candidates, needed)
-        left = [it for it in candidates if len(it.unusual & agreed) > _AGREED_SHARE * len(it.unusual)]
+        left = [it for it in candidates if len(it.unusual & agreed) > _AGREED_SHARE * len(it.tokens)]
         if len(left) == len(candidates):
             return [_cut(it.lesson, agreed) for it in left]
         candidates = left

@@ -12,7 +12,7 @@ call of its own.
 from collections import Counter
 from hashlib import blake2b
 
-from hamwise.learning.sharing.agreement import agreed_lessons, users_needed
+from hamwise.learning.sharing.agreement import agreed_lessons, users_needed, usual_tokens
 from hamwise.learning.sharing.fingerprints import fingerprint
 from hamwise.limits import DAY
 from hamwise.settings import Settings
@@ -108,9 +108,10 @@ def _teach(site: Model, settings: Settings) -> bool:
     layers = {user: Model(sql, user).lessons for user in {report.user for report in compared}}
     reported = [(it.user, lesson) for it in compared if (lesson := layers[it.user].get(it.id))]
     wanted = {}
-    if site.ham_lessons >= LEAST_HAM:
+    if reported and site.ham_lessons >= LEAST_HAM:
         ham = reports.ham_counts(sql, site.id, {t for _, it in reported for t in every_token(it.groups)})
-        wanted = {lesson.id: lesson for lesson in agreed_lessons(reported, needed, ham, site.ham_lessons)}
+        usual = usual_tokens(ham, site.ham_lessons, with_starter=settings.world_knowledge)
+        wanted = {lesson.id: lesson for lesson in agreed_lessons(reported, needed, usual)}
     own = site.lessons.labels(list(wanted), "assumed")  # the site's own lesson of a message comes first
     seq = site.row.seq
     for id in sorted({*wanted, *reports.shared_lessons(sql, site.id)}.difference(own)):
