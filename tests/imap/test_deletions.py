@@ -74,6 +74,14 @@ def test_it_is_never_used_against_a_sender_whose_mail_was_kept(mailbox, later, k
     assert later(raw) == [None]
 
 
+def test_mail_whose_score_is_nearer_ham_than_spam_is_no_lesson(mailbox, later):
+    mailbox.configure(top="ham_cutoff = 1e-6\nspam_cutoff = 0.99999999999999")
+    raw = mailbox.add(offer())
+    mailbox.check()
+    mailbox.drag("INBOX", "Discarded")
+    assert (mailbox.said("judged").split()[0], later(raw)) == ("unsure", [None])
+
+
 def test_the_lesson_is_forgotten_once_mail_from_its_sender_is_kept(mailbox, later):
     raw = mailbox.add(offer("news@paper.example"))
     mailbox.check()

@@ -106,10 +106,13 @@ def _readings(session: Session, deleted: dict[Copy, Copy | None]) -> Iterator[tu
 
 
 def _is_worth_learning(session: Session, reading: Reading) -> bool:
-    """Leave out what is in the ledger, what now looks good, and mail from a sender of good mail."""
+    """Leave out what is in the ledger, what does not lean towards spam, and mail from a good sender."""
     spam_filter = session.spam_filter
     verdict = spam_filter.classify(reading)
-    if verdict.label == "ham" or not may_be_assumed(verdict.reason) or spam_filter.labels([reading.id]):
+    # Nearly all deleted good mail that is unsure lies in the lower half of the band. Learning from that half
+    # too doubled the good mail that was junked, for little more spam.
+    leans_to_spam = verdict.log_odds >= (verdict.cutoff + verdict.ham_cutoff) / 2
+    if not leans_to_spam or not may_be_assumed(verdict.reason) or spam_filter.labels([reading.id]):
         return False
     address, site = sender_token(reading.groups) or "", sender_domain_token(reading.groups) or ""
     with spam_filter.store.reading() as transaction:
