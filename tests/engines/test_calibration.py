@@ -58,7 +58,7 @@ def test_ham_that_scores_higher_raises_the_cutoff_and_so_does_far_more_spam():
 @pytest.mark.parametrize("level", LEVELS)
 def test_one_sign_never_reaches_the_cutoff(level):
     usual = cutoffs.of_level(calibrated(-3, 500), level).spam
-    assert cutoffs.for_message(usual, 1, 1.0, has_spam=True) > SLOPE * SIGN
+    assert cutoffs.for_message(usual, 1, 1.0) > SLOPE * SIGN
 
 
 def test_old_ham_earns_no_trust_against_recent_mail_but_recent_ham_does_against_old():

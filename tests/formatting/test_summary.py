@@ -35,7 +35,7 @@ def test_a_sign_comes_first_and_only_what_is_on_the_verdicts_side_is_told():
         "prize": -2.0,
         "subject:claim": -1.0,
         "the": -1.5,
-        "subject:disguised": -2.0,
+        "subject:letters:disguised": -2.0,
         "minutes": 0.5,
         "link:a.example": 2.0,
     }

@@ -214,7 +214,7 @@ def test_a_rewritten_link_that_names_no_site_is_no_clue():
 def test_look_alike_letters_are_a_clue(name):
     assert tokens(f"From: {name} <a@b.test>\nSubject: Your {name} gift\n\n".encode()) >= {
         "from:disguised",
-        "subject:disguised",
+        "subject:letters:disguised",
     }
 
 

@@ -57,13 +57,9 @@ def trust(found: Calibration, spam_lessons: int, traits: Traits) -> float:
     return max(known, 1) / MIN_LESSONS
 
 
-def for_message(usual: float, signs: int, trust: float, *, has_spam: bool) -> float:
-    """Return the spam cut-off for one message, given the `usual` one, its number of signs and the `trust`."""
-    from_signs = SLOPE * SIGN * signs
-    from_lessons = usual - from_signs
-    if signs == 1:
-        from_lessons = max(from_lessons, SLOPE * _LEAST_FROM_LESSONS) if has_spam else usual
-    return from_signs + max(from_lessons, from_lessons / trust)
+def for_message(usual: float, signs: int, trust: float) -> float:
+    """Return the spam cut-off for one message. With two signs or more, it does not rest on the lessons."""
+    return usual if signs > 1 else max(usual / trust, signs * SLOPE * (SIGN + _LEAST_FROM_LESSONS))
 
 
 def _for_lopsided(spam: int, ham: int) -> float:

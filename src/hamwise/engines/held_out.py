@@ -188,7 +188,7 @@ def _calibration(
         if not traits:
             return 0.0
         trust = cutoffs.trust(both, both.fitted_spam, traits)
-        return (cutoffs.for_message(usual, len(traits.signs), trust, has_spam=True) - usual) / SLOPE
+        return (cutoffs.for_message(usual, len(traits.signs), trust) - usual) / SLOPE
 
     return with_spam_scores(
         found, sorted(s - raised(case.traits) for case, s in kept if case.example.sign > 0)

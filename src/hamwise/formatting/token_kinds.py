@@ -16,7 +16,7 @@ _DESCRIPTIONS: dict[Topic, dict[str, str]] = {
         "subject:mark:": "the punctuation “{}” in the subject",
         "subject:case:upper": "the subject is all in capitals",
         "subject:case:title": "each word of the subject starts with a capital",
-        "subject:disguised": "the subject is spelt with look-alike letters",
+        "subject:letters:disguised": "the subject is spelt with look-alike letters",
         "mark:": "the punctuation “{}”",
         "word:long": "a very long word",
         "word:number": "a long number",

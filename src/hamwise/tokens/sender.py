@@ -56,7 +56,7 @@ def subject_tokens(subject: str, its_words: list[str]) -> list[str]:
     tokens = ["subject:" + word for word in its_words if word != "disguised"]  # that one is the token below
     tokens += ["subject:mark:" + mark for mark in _MARK.findall(subject, 0, 200)]
     if has_look_alikes(subject):
-        tokens.append("subject:disguised")
+        tokens.append("subject:letters:disguised")
     if subject.isupper() or subject.istitle():
         tokens.append("subject:case:" + ("upper" if subject.isupper() else "title"))
     return tokens

@@ -157,10 +157,8 @@ class Judge:
             signs = signs_that_count(traits, is_ham_recent=self.calibration.is_ham_recent)
             traits, chain = traits._replace(signs=signs), tuned.with_signs(chain, signs)
         if traits and not self._settings.spam_cutoff:
-            spam = self.lessons[0]
-            trust = cutoffs.trust(self.calibration, spam, traits)
-            raised = cutoffs.for_message(bounds.spam, len(traits.signs), trust, has_spam=spam > 0)
-            bounds = Cutoffs(bounds.ham, raised)
+            trust = cutoffs.trust(self.calibration, self.lessons[0], traits)
+            bounds = Cutoffs(bounds.ham, cutoffs.for_message(bounds.spam, len(traits.signs), trust))
         if reading.unseen and self._is_tuned:
             for model in self._models:
                 model.tokens.load_means(reading.unseen)

@@ -36,7 +36,7 @@ def signs_of(
     address: str, site: str, kind: Kind, header: tuple[str, ...], body: set[str], fields: str
 ) -> tuple[str, ...]:
     """Return the names of a message's signs. `body` has the tokens of its body and of its build."""
-    found = [DISGUISE] if "from:disguised" in header or "subject:disguised" in header else []
+    found = [DISGUISE] if "from:disguised" in header or "subject:letters:disguised" in header else []
     # Where mail was passed on, the domain or the links are the relay's, and say nothing of the author.
     if kind == "relayed" or is_discussion(fields) or "from:name-in-domain" in header or _is_known(site):
         return tuple(found)
