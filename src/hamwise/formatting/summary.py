@@ -105,7 +105,7 @@ def _example(topic: Topic, clues: dict[str, float], side: Label) -> str:
     """End a sentence with a topic's best examples, if it has any. The `clues` are above 0 if for `side`."""
     ranked = sorted((token for token in clues if clues[token] > 0), key=lambda token: -clues[token])
     if topic == "words":
-        # A token such as `subject:disguised` is no word of the message: its description does not quote it.
+        # A token such as `subject:mark:!` is no word of the message: its description does not quote it.
         pairs = ((token, token.removeprefix("subject:")) for token in ranked)
         words = (word for token, word in pairs if f"“{word}”" in describe(token).text)
         telling = (w for w in words if w.isalpha() and (len(w) >= _SHORTEST_WORD or not w.isascii()))
