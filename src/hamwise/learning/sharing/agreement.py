@@ -12,11 +12,13 @@ from typing import NamedTuple
 
 from hamwise.values import Lesson, every_token
 from hamwise.world.starter import starter_ham
+from hamwise.world.traits import traits_of
 
 _LEAST_USERS = 3  # two careless users soon coincide
 # The share of a report's tokens that must be both agreed and unusual. At 0.02, some letters that one user
-# had junked got through by chance. At 0.03 none did, and two in three true reports.
-_AGREED_SHARE = 0.03
+# had junked got through by chance. Bulk mail, and mail with a sign of spam, need less: at 0.03 most true
+# reports were held back, and the other users gained next to nothing.
+_AGREED_SHARE, _AGREED_SHARE_OF_BULK = 0.03, 0.005
 _USUAL_SHARE = 0.01  # a token in more of the site's ham than this says nothing of what users agree on
 
 
@@ -25,6 +27,7 @@ class _Candidate(NamedTuple):
     lesson: Lesson
     tokens: list[str]
     unusual: set[str]
+    least_agreed: float  # of its unusual tokens
 
 
 def users_needed(users: int) -> int:
@@ -47,10 +50,13 @@ def agreed_lessons(reported: list[tuple[str, Lesson]], needed: int, usual: set[s
     candidates = []
     for user, lesson in reported:
         tokens = every_token(lesson.groups)
-        candidates.append(_Candidate(user, lesson, tokens, set(tokens) - usual))
+        traits = traits_of(lesson.groups)
+        is_bulk = traits and (traits.signs or traits.kind == "newsletter")
+        share = _AGREED_SHARE_OF_BULK if is_bulk else _AGREED_SHARE
+        candidates.append(_Candidate(user, lesson, tokens, set(tokens) - usual, share * len(tokens)))
     while True:  # a report that drops out no longer supports the others
         agreed = _agreed_tokens(candidates, needed)
-        left = [it for it in candidates if len(it.unusual & agreed) > _AGREED_SHARE * len(it.tokens)]
+        left = [it for it in candidates if len(it.unusual & agreed) > it.least_agreed]
         if len(left) == len(candidates):
             return [_cut(it.lesson, agreed) for it in left]
         candidates = left
