@@ -79,7 +79,7 @@ def test_only_a_lesson_makes_a_layer_and_the_cap_holds_until_one_is_removed(any_
 
 
 def rows(site):
-    tables = ("models", "tokens", "histogram", "lessons", "batches", "changes", "senders", "access_tokens")
+    tables = ("models", "tokens", "lessons", "batches", "changes", "senders", "access_tokens")
     with site.store.reading() as sql, site.history.using() as history:
         kept = [sql.rows(f"SELECT * FROM {table}") for table in (*tables, "sessions")]
         kept += [history.rows(f"SELECT * FROM {table} WHERE user <> ''") for table in ("messages",)]

@@ -263,3 +263,20 @@ def test_mail_is_delivered_whole_while_the_service_is_down():
         [delivered] = mailboxes.awaited("hal@example.org")
         assert delivered.endswith(clear_spam())
         assert stamps(delivered) == []
+
+
+def test_one_users_drag_to_junk_stops_the_copy_that_comes_for_another(site):
+    def lure(n):
+        text = (
+            "The committee thanks you for your patience with the minutes of our last meeting, which are "
+            f"ready for your review before Tuesday. Please read them at https://minutes.example/{n} today."
+        )
+        return message(text, "Minutes of the meeting", f"clerk@minutes{n}.example", id=f"lure{n}")
+
+    site.postfix.send(lure(1), "reporter@example.org")
+    site.dovecot.awaited("reporter@example.org")
+    assert len(site.dovecot.messages("reporter@example.org")) == 1
+    site.dovecot.move_all("reporter@example.org", "INBOX", "Junk")
+    site.postfix.send(lure(2), "bystander@example.org")
+    site.dovecot.awaited("bystander@example.org")
+    assert len(site.dovecot.messages("bystander@example.org", "Junk")) == 1

@@ -10,6 +10,7 @@ from support.commands import call, complaint, stamp_on, steered
 from support.formats import restore
 from support.mail import clear_spam, train
 from support.postgres import execute
+from support.web import running
 
 import hamwise
 from hamwise.errors import StoreError
@@ -105,3 +106,10 @@ def test_an_export_does_not_replace_one_that_held_far_more(home, tmp_path):
     call(home, "import", backup)
     assert call(home, "export", backup).returncode == 0
     assert backup.read_bytes() != kept
+
+
+def test_the_health_check_of_a_running_service_fails(home):
+    with running(home) as site:
+        assert site.stranger.get("/healthz").status == 200
+        lose_store(home)
+        assert site.stranger.get("/healthz").status == 503
