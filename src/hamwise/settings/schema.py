@@ -36,7 +36,7 @@ class Users(NamedTuple):
 
 class Correspondents(NamedTuple):
     enabled: bool = True
-    max_entries: Count = 20_000  # for each user. A judgement: two years of twenty letters a day
+    max_entries: Count = 20_000  # for each user: two years of twenty letters a day
 
 
 class Settings(NamedTuple):
