@@ -89,7 +89,8 @@ def _reasons(explanation: Explanation, side: Label, teacher: str) -> list[str]:
         del by_topic["sender"]
     topics = [_Part(math.fsum(c.values()), _TOPICS[t], _example(t, c, side)) for t, c in by_topic.items()]
     least = max([_LEAST, *(_LEAST_SHARE * part.log_ratio for part in (*signs, *topics))])
-    signs, topics = (sorted((p for p in ps if p.log_ratio >= least), reverse=True) for ps in (signs, topics))
+    signs = [sign for sign in signs if sign.log_ratio >= least]
+    topics = sorted((topic for topic in topics if topic.log_ratio >= least), reverse=True)
     # The topics that have no example to show share one sentence, in the place of the strongest of them.
     bare = _listed([part.text for part in topics if not part.example])
     told = (
