@@ -25,14 +25,14 @@ def test_tune_says_why_it_has_nothing_to_show_or_set(home, tmp_path):
     assert "too few lessons" in complaint(call(tmp_path / "new", "tune"))
     configure(home, "spam_cutoff = 0.9")
     assert "* fixed" in call(home, "tune").stdout.decode()
-    assert "remove any `spam_cutoff`" in complaint(call(home, "tune", "bold"))
+    assert "remove `spam_cutoff`" in complaint(call(home, "tune", "bold"))
     configure(home, 'level = "fixed"')
     assert '`level = "fixed"`' in complaint(call(home, "tune", "bold"))
 
 
 def test_status_says_what_to_expect_and_what_would_help(home, tmp_path):
     assert "of spam to be junked" in (said := call(home, "status").stdout.decode())
-    assert "more good mail would help most" in said
+    assert "good mail such as newsletters and receipts would help most" in said
     assert "nothing is junked yet" in call(tmp_path / "new", "status").stdout.decode()
     configure(home, 'engine = "bernoulli"')
     assert "bernoulli engine makes no forecast" in call(home, "status").stdout.decode()

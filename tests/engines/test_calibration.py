@@ -46,7 +46,7 @@ def test_the_tail_of_exponential_scores_forecasts_the_share_above_any_cutoff():
 @pytest.mark.parametrize("found", [Calibration(), calibrated(-3, 500, 15), calibrated(1, 20, 500)])
 def test_the_levels_are_in_order_and_never_junk_what_is_likelier_ham(found):
     cautious, balanced, bold = (cutoffs.of_level(found, level) for level in LEVELS)
-    assert cautious.spam > balanced.spam > bold.spam > 0 > bold.ham
+    assert cautious.spam > balanced.spam > bold.spam > max(0, bold.ham)
 
 
 def test_ham_that_scores_higher_raises_the_cutoff_and_so_does_far_more_spam():

@@ -29,7 +29,8 @@ def test_no_ham_that_was_taught_is_spam(trained, engine):
 
 
 @pytest.mark.parametrize("taught", [[], lessons()[:40], lessons()[40:], lessons(2)], ids=len)
-def test_without_enough_of_both_classes_all_is_unsure(empty, engine, taught):
+def test_without_enough_of_both_classes_or_knowledge_of_the_world_all_is_unsure(engine, taught):
+    empty = hamwise.in_memory(settings={"world_knowledge": False})
     empty.learn_all(taught)
     for verdict in empty.classify_all([clear_spam(), clear_ham(), b""], engine=engine):
         assert (verdict.label, verdict.reason) == ("unsure", "untrained")

@@ -36,8 +36,8 @@ def test_the_cut_off_is_no_higher_than_it_must_be():
     assert advice == (0.954, (1, 100), (2, 3))
 
 
-def test_the_cut_off_allows_for_caution_and_for_mail_that_had_no_verdict():
-    more = [judged("ham", 8, caution=5), judged("ham", 20, trained=False)]
+def test_the_cut_off_allows_for_mail_that_had_no_verdict():
+    more = [judged("ham", 3), judged("ham", 20, trained=False)]
     assert result(ham=[-5], more=more).advice.spam_cutoff == 0.954
 
 
@@ -57,6 +57,6 @@ def test_no_cut_off_is_offered_where_none_would_do():
 
 
 def test_suspects_are_the_labels_most_firmly_contradicted_by_a_trained_model():
-    more = [judged("spam", -30, trained=False), judged("ham", 6, caution=3)]
+    more = [judged("spam", -30, trained=False), judged("ham", 3)]
     found = result(ham=[-9, 2, 7], spam=[9, -2, -8, -6], more=more)
     assert [(it.label, it.log_odds) for it in found.suspects] == [("spam", -8), ("ham", 7), ("spam", -6)]

@@ -47,7 +47,7 @@ def test_nothing_to_do_leaves_no_batch(empty):
 
 
 def test_a_verdict_follows_the_cut_offs(home):
-    with configured(home, "spam_cutoff = 0.9\nham_cutoff = 0.3\ncaution = false") as spam_filter:
+    with configured(home, "spam_cutoff = 0.9\nham_cutoff = 0.3") as spam_filter:
         verdicts = spam_filter.classify_all([*sample("new"), "", "hello", "prize", "claim your cash prize"])
     assert {verdict.label for verdict in verdicts} == {"spam", "unsure", "ham"}
     for label, chance, *_ in verdicts:

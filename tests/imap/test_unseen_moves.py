@@ -90,6 +90,22 @@ def test_mail_that_was_deleted_unseen_does_not_make_the_providers_verdict_a_drag
     assert mailbox.batches() == 0
 
 
+def test_gaps_mean_nothing_on_a_server_that_numbers_all_folders_in_one_series(mailbox_on):
+    mailbox = mailbox_on()
+
+    def deliver_in_series(raw, folder):
+        other = "Junk" if folder == "INBOX" else "INBOX"
+        mailbox.delete(other, mailbox.add(ham(), folder=other))  # uses up the same UID there
+        return deliver(mailbox, raw, folder)
+
+    for folder in ("INBOX", "Junk") * 4:
+        deliver_in_series(ham() if folder == "INBOX" else spam(), folder)
+    mailbox.check()
+    providers, new = deliver_in_series(ham(), "Junk"), deliver_in_series(spam(), "INBOX")
+    mailbox.check()
+    assert (mailbox.lesson(providers), mailbox.held("Junk")[-1]) == (None, new)
+
+
 @pytest.mark.parametrize("with_flags", [True, False])
 def test_a_drag_from_junk_to_another_accounts_inbox_is_ham(mailbox, second, with_flags):
     raw = deliver(mailbox, spam())

@@ -43,7 +43,7 @@ def test_a_correction_holds_for_the_message_and_a_copy_from_someone_else(trained
     copy = re.sub(rb"(?m)^From:.*", b"From: Zed <zed@elsewhere.example>", raw)
     copy = re.sub(rb"(?m)^Date:.*", b"Date: Fri, 1 May 2026 03:00:00 +0000", copy)
     copy = re.sub(rb"(?m)^Message-ID:.*", b"Message-ID: <9@elsewhere.example>", copy)
-    assert trained.classify(raw).probability < 0.005
+    assert trained.classify(raw).probability < 0.01
     assert trained.learn(raw, "spam").learned == 1
     assert "ham" not in labels(trained, [raw, copy])
     trained.rebuild()

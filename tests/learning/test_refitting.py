@@ -174,12 +174,12 @@ def test_the_next_lesson_resumes_a_refit_that_was_cut_short(trained):
 def test_a_background_refit_that_raises_does_not_stop_the_next(trained, monkeypatch, caplog):
     failures, refit = [MemoryError()], upkeep.refit
 
-    def failing_once(store, name, tick):
+    def failing_once(store, name, settings, tick):
         def fail():
             if failures:
                 raise failures.pop()
 
-        return refit(store, name, fail)
+        return refit(store, name, settings, fail)
 
     monkeypatch.setattr(upkeep, "refit", failing_once)
     monkeypatch.setattr(upkeep, "LAPSE_SECONDS", 0.01)

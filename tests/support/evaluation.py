@@ -5,7 +5,6 @@ from support import mail
 from hamwise.engines.chain import log_r0, probability
 from hamwise.engines.cutoffs import Cutoffs
 from hamwise.evaluation.trial import Judged
-from hamwise.settings import Settings
 from hamwise.values import Verdict
 
 
@@ -21,10 +20,10 @@ def write_index(folder, pairs=40):
     return folder / "index"
 
 
-def judged(label, log_odds, *, caution=0.0, trained=True, source="a.eml", subject=""):
-    """A message that got this score under fixed cut-offs at their defaults."""
-    cutoff = caution - log_r0(Settings().spam_cutoff)
-    cutoffs = Cutoffs(-log_r0(Settings().ham_cutoff), cutoff)
+def judged(label, log_odds, *, trained=True, source="a.eml", subject=""):
+    """A message that got this score under cut-offs of 0.2 and 0.99."""
+    cutoff = -log_r0(0.99)
+    cutoffs = Cutoffs(-log_r0(0.2), cutoff)
     called, reason = (cutoffs.outcome(log_odds), "model") if trained else ("unsure", "untrained")
     verdict = Verdict(called, probability(log_odds), log_odds, reason, "tuned", "", cutoff, cutoffs.ham)
-    return Judged(source, subject, label, False, [verdict], caution)
+    return Judged(source, subject, label, False, [verdict])

@@ -7,9 +7,10 @@ it. A message's margin is the sum of input * mean over its tokens, and is positi
 Unless a comment says otherwise, the constants were chosen by replaying the corpora of docs/benchmarks.md.
 """
 
+import hashlib
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, zip_longest
+from itertools import compress, islice, zip_longest
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -29,6 +30,8 @@ SPAM_GOAL, HAM_GOAL = 1.2, 0.8
 # That spreads the weight over many tokens.
 SOLO_GOALS = (0.5, 0.5, 0.2)
 SOLO_TOKENS = 20  # a shorter group is not asked to decide alone
+# A single lesson moves the weights with few others to balance it, so random halves of it must hold too.
+HALVES, HALF_GOAL = 2, 0.55
 
 REHEARSALS = 40  # the most earlier lessons that are gone over after one that moved the weights
 CALM_LOSS, CALM_RUN = 0.3, 6  # rehearsal stops when this many in a row are this near to their goal
@@ -37,6 +40,8 @@ REPEATS = 3  # the most times that the new lesson is gone over after the rehears
 # The next copy of a spam comes from another sender, so a lesson that did not hold must also reach this share
 # of its goal without its header.
 HEADLESS_GOAL = 0.9
+
+_ODD = bytes(byte & 1 for byte in range(256))
 
 Keys = Sequence[Sequence[Any]]  # a message's groups, as tokens or as their numbers
 
@@ -88,29 +93,30 @@ def learn(
     examples of the other class that are most like the lesson. They take turns with it, so that the weight
     goes to what tells them apart, and not to the template or the signature that they share.
     """
-    first_loss, changed = teach(weights, lesson)
+    first_loss, changed = teach(weights, lesson, "")
     if not changed:
         return []
     moved, calm = [lesson], 0
     for other in islice(earlier, REHEARSALS):
-        loss, changed = teach(weights, other)
+        loss, changed = teach(weights, other, lesson.id)
         if changed:
             moved.append(other)
         calm = calm + 1 if loss < CALM_LOSS and not other.borrowed else 0
         if calm == CALM_RUN:
             break
     rivals = list(rivals)
-    for _ in range(REPEATS):
+    for turn in range(REPEATS):
         if first_loss > 2 * SLACK and len(lesson.groups[HEADER]) >= SOLO_TOKENS:
-            _teach_view(weights, lesson, slice(BODY, None), HEADLESS_GOAL)
+            _teach_view(weights, lesson, lesson.groups[BODY:], lesson.inputs[BODY:], HEADLESS_GOAL)
         moved += [rival for rival in rivals if teach(weights, rival)[1]]
-        teach(weights, lesson)
+        teach(weights, lesson, str(turn))
     return moved
 
 
-def teach(weights: Weights, lesson: Example) -> tuple[float, bool]:
+def teach(weights: Weights, lesson: Example, seed: str | None = None) -> tuple[float, bool]:
     """Update the weights for each view of a lesson that does not hold.
 
+    `seed` picks the random halves, and None leaves them out.
     Returns how far the lesson was from its goal, and whether any weight moved.
     """
     _, sign, groups, ks, goal, _ = lesson
@@ -120,6 +126,8 @@ def teach(weights: Weights, lesson: Example) -> tuple[float, bool]:
         if (loss := share * goal - says[at]) > SLACK and len(groups[at]) >= SOLO_TOKENS:
             says[at] += loss * update(weights, [groups[at]], [ks[at]], sign * loss)
             changed = True
+    if goal and seed is not None and _teach_halves(weights, lesson, seed):
+        says, changed = [sign * _dot(ks, gather(weights.mean, groups))], True
     if (loss := goal - sum(says)) > SLACK:
         update(weights, groups, ks, sign * loss)
         changed = True
@@ -147,10 +155,22 @@ def gather(table: Any, groups: Keys) -> list[Sequence[float]]:
     return [itemgetter(*keys)(table) if len(keys) > 1 else [table[key] for key in keys] for keys in groups]
 
 
-def _teach_view(weights: Weights, lesson: Example, view: slice, share: float) -> None:
-    groups, ks = lesson.groups[view], lesson.inputs[view]
+def _teach_halves(weights: Weights, lesson: Example, seed: str) -> bool:
+    longest = max(map(len, lesson.groups))
+    coins = hashlib.shake_128(f"{lesson.id}{seed}".encode()).digest(HALVES * longest).translate(_ODD)
+    changed = False
+    for half in range(HALVES):
+        mask = coins[half * longest : (half + 1) * longest]
+        groups = [tuple(compress(group, mask)) for group in lesson.groups]
+        changed |= _teach_view(weights, lesson, groups, lesson.inputs, HALF_GOAL)
+    return changed
+
+
+def _teach_view(weights: Weights, lesson: Example, groups: Keys, ks: Sequence[float], share: float) -> bool:
+    """Make these of a lesson's tokens reach a share of its goal, and say whether any weight moved."""
     if (loss := share * lesson.goal - lesson.sign * _dot(ks, gather(weights.mean, groups))) > SLACK:
         update(weights, groups, ks, lesson.sign * loss)
+    return loss > SLACK
 
 
 def _dot(ks: Sequence[float], groups: Sequence[Iterable[float]]) -> float:

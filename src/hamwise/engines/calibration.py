@@ -18,8 +18,8 @@ MIN_LESSONS = 10  # of a class or a kind, below which a model knows too little o
 OUTDATED = "outdated"  # an upgrade stores this in place of the calibration of an earlier release
 
 # With few lessons of a class, its new mail looks like the other class, and the lean makes up for that. With
-# this factor, held-out spam and ham were equally likely within 0.1 of a score of 0 on four corpora.
-_LEAN = 2.5
+# as much of each, the odds are even at a margin a little above 0, because spam is taught to a further goal.
+_LEAN, _EVEN = 3.0, 0.1
 TAIL_SHARE = 10  # an exponential tail is fitted to the top tenth of the ham's scores
 _USUAL_SPREAD = (
     0.15  # the tail's spread on most corpora. It counts as much as MIN_LESSONS scores of one's own
@@ -36,6 +36,7 @@ class Calibration(NamedTuple):
     spam: int = 0  # those of them that count as evidence, which leaves out near copies
     ham: int = 0
     recent_spam: int = 0  # of that spam
+    starter: int = 0  # the messages of the starter ham that were fitted with them
     tail_start: float = 0.0  # the ham's 90th percentile
     tail_spread: float = _USUAL_SPREAD  # the mean by which the ham's scores above that exceed it
     ham_by_kind: tuple[int, ...] = (0,) * len(KINDS)
@@ -43,7 +44,7 @@ class Calibration(NamedTuple):
     spam_scores: tuple[float, ...] = ()  # in order, each less what its kind and signs add to the cut-off
 
     def to_text(self) -> str:
-        return ";".join(" ".join(map(repr, numbers)) for numbers in (self[:5], self[5:7], *self[7:]))
+        return ";".join(" ".join(map(repr, numbers)) for numbers in (self[:6], self[6:8], *self[8:]))
 
     def ham_of(self, kind: Kind, *, is_recent: bool) -> int:
         """Count the ham of a kind. Old mail has none of today's headers, so it is no guide to recent mail."""
@@ -63,7 +64,7 @@ class Calibration(NamedTuple):
 
     @property
     def lean(self) -> float:
-        return lean(self.spam, self.ham)
+        return lean(self.spam, self.ham, self.starter)
 
 
 @lru_cache(maxsize=256)
@@ -75,9 +76,13 @@ def from_text(text: str) -> Calibration:
     return Calibration._make((*map(int, counts), *map(float, tail), *by_kind, tuple(map(float, scores))))
 
 
-def lean(spam: int, ham: int) -> float:
-    """Return what is added to the margins of a model with so many lessons."""
-    return _LEAN * (1 / math.sqrt(max(spam, MIN_LESSONS)) - 1 / math.sqrt(max(ham, MIN_LESSONS)))
+def lean(spam: int, ham: int, starter: int) -> float:
+    """Return what is added to the margins of a model with so many lessons.
+
+    The starter ham counts half, as it is cut down to the tokens that the lessons have.
+    """
+    for_spam, for_ham = (1 / math.sqrt(max(lessons, MIN_LESSONS)) for lessons in (spam, ham + starter / 2))
+    return _LEAN * (for_spam - for_ham) - _EVEN if spam or ham else 0.0
 
 
 def with_tail(counted: Calibration, ham: Sequence[float]) -> Calibration:
@@ -104,7 +109,7 @@ def own_ham_share(site: Calibration, own: Calibration) -> float:
 def layer_lean(site: Calibration, own: Calibration) -> float:
     """Return the lean for a user. Spam reports alone hardly move other mail, so they do not change it."""
     share = own_ham_share(site, own)
-    return lean(site.spam + round(share * own.spam), site.ham + own.ham)
+    return lean(site.spam + round(share * own.spam), site.ham + own.ham, site.starter + own.starter)
 
 
 def combined(site: Calibration, own: Calibration) -> Calibration:
@@ -113,7 +118,7 @@ def combined(site: Calibration, own: Calibration) -> Calibration:
     tail = own if has_own_tail or not site.ham else site
     return Calibration._make(
         (
-            *map(add, site[:5], own[:5]),
+            *map(add, site[:6], own[:6]),
             *(tail.tail_start, tail.tail_spread),
             tuple(map(add, site.ham_by_kind, own.ham_by_kind)),
             tuple(map(add, site.recent_ham_by_kind, own.recent_ham_by_kind)),

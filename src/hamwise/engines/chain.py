@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from hamwise.errors import InputError
 
-ABSENT = "tokens that are absent"  # the name of an adjustment
+ABSENT = "tokens that are absent"  # the names of two adjustments
+WITHHELD = "the site's rarer clues"
 
 
 class Chain(NamedTuple):

@@ -8,14 +8,16 @@ import math
 from typing import NamedTuple
 
 from hamwise.engines.calibration import MIN_LESSONS, SIGN, SLOPE, Calibration
+from hamwise.engines.chain import log_r0
 from hamwise.values import Level, Outcome, Traits
 
-_SPREADS = 3.6  # above the start of the ham's tail, which leaves 1 held-out ham in 370
+_SPREADS = 3.4  # above the start of the ham's tail, which leaves 1 held-out ham in 300
 _LOWEST = 0.5  # more than one sign adds; and a stranger's good mail scores near 0, whatever one's own does
 _LOPSIDED = 0.18  # times the logarithm of spam lessons over ham lessons
 _LEVEL_SHIFTS: dict[Level, float] = {"cautious": 0.33, "balanced": 0.0, "bold": -0.15}
 _LEAST_FROM_LESSONS = 0.02  # beside one sign, so that no sign junks a message alone at any level
-_HAM_LOG_ODDS = -0.01  # just under even odds, so that a message of which nothing is known is unsure
+# The ham cut-off follows the ham's 94th percentile, but stays between these scores: 30% and 67% likely spam.
+_HAM_SPREADS, _HAM_LOWEST, _HAM_HIGHEST = 0.5, -0.12, 0.1
 
 # For the engines that have no calibration.
 COUNTING_SPAM, COUNTING_HAM = 0.99, 0.2
@@ -36,16 +38,13 @@ def of_level(found: Calibration, level: Level) -> Cutoffs:
     ham = max(found.ham, MIN_LESSONS)
     above_ham = found.tail_start + _SPREADS * found.tail_spread + 1 / math.sqrt(ham)
     score = max(above_ham, _LOWEST) + _for_lopsided(found.spam, ham) + _LEVEL_SHIFTS[level]
-    return Cutoffs(_HAM_LOG_ODDS, SLOPE * score)
+    most_ham = found.tail_start + _HAM_SPREADS * found.tail_spread
+    return Cutoffs(SLOPE * min(max(most_ham, _HAM_LOWEST), _HAM_HIGHEST), SLOPE * score)
 
 
 def of_counting_engine(spam_lessons: int, ham_lessons: int) -> Cutoffs:
-    spam = log_odds_of(COUNTING_SPAM) + SLOPE * _for_lopsided(spam_lessons, max(ham_lessons, MIN_LESSONS))
-    return Cutoffs(log_odds_of(COUNTING_HAM), spam)
-
-
-def log_odds_of(probability: float) -> float:
-    return math.log(probability) - math.log1p(-probability)
+    spam = SLOPE * _for_lopsided(spam_lessons, max(ham_lessons, MIN_LESSONS)) - log_r0(COUNTING_SPAM)
+    return Cutoffs(-log_r0(COUNTING_HAM), spam)
 
 
 def trust(found: Calibration, spam_lessons: int, traits: Traits) -> float:

@@ -10,7 +10,7 @@ STANDARD_ERRORS = 1.959963984540054  # for a range that holds in 95 of 100 cases
 # New mail differs from the old, so the ranges are wider than chance alone would make them. Both allowances
 # were set by comparing forecasts with outcomes in benchmarks/first_weeks.py.
 _HAM_DRIFT = 2.0  # a factor, either way, on the ham lost
-_SPAM_DRIFTS = (0.13, 0.35, 0.0)  # by how much new spam scores lower than old: usually, at worst and at best
+_SPAM_DRIFTS = (0.05, 0.4, -0.2)  # by how much new spam scores lower than old: usually, at worst and at best
 
 
 class Share(NamedTuple):

@@ -72,7 +72,7 @@ def distinct(cases: Sequence[Case]) -> list[Case]:
     return unique
 
 
-def counted(cases: Sequence[Case]) -> Calibration:
+def counted(cases: Sequence[Case], borrowed: Sequence[Example] = ()) -> Calibration:
     """Return a calibration that has only its counts."""
     spam, ham = ([case for case in cases if case.example.sign == sign] for sign in (1, -1))
     of_spam, of_ham = ([case.traits for case in some if case.counts] for some in (spam, ham))
@@ -81,6 +81,7 @@ def counted(cases: Sequence[Case]) -> Calibration:
     return Calibration(
         *(len(spam), len(ham), len(of_spam), len(of_ham)),
         recent_spam=sum(traits.is_recent for traits in of_spam if traits),
+        starter=sum(example.goal > 0 for example in borrowed),
         ham_by_kind=tuple(kinds[kind] for kind in KINDS),
         recent_ham_by_kind=tuple(recent_kinds[kind] for kind in KINDS),
     )
@@ -97,7 +98,7 @@ def examine(
 
     `borrowed` are fitted too, but not scored. `site` is given for a user's layer.
     """
-    counts = counted(cases)
+    counts = counted(cases, borrowed)
     if counts.ham < MIN_LESSONS:
         return Findings(counts, {}, set())
     folds = _folds(cases)
@@ -163,7 +164,7 @@ def _scores(
     for example in sorted(examples, key=lambda example: example.id):
         arow.teach(weights, example)
         tick()
-    own, site = counted(taught), site or Calibration()
+    own, site = counted(taught, borrowed), site or Calibration()
     lean, share = layer_lean(site, own), own_ham_share(site, own)
     scores = []
     for case in held:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from hamwise.engines.arow import BODY, HAM_GOAL, HEADER, SOLO_TOKENS, SPAM_GOAL
 
 # No one token adds more than this for spam, so none junks a message alone. In a note with no text, the
-# token that says so otherwise does. Any limit from 0.1 to 0.3 did as well on real mail; this is the mildest.
-STRONGEST_CLUE = 0.3
+# token that says so otherwise does. Any limit from 0.1 to 0.3 did as well on real mail; this is the middle.
+STRONGEST_CLUE = 0.2
 # A sender can paste in any words. So, like text that is hidden or quoted, the body counts in full towards
 # spam, but towards ham only this far. Chosen on padded spam.
 GOOD_WORDS_ALLOWANCE = 0.3

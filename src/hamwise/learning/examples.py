@@ -53,6 +53,8 @@ def starter(own: Calibration, site: Calibration | None, kinds: Iterable[Kind] = 
     Where the site has ham, it has learned these already, and a layer need only not contradict them.
     """
     both = combined(site, own) if site else own
+    if both.fitted_ham < MIN_LESSONS:  # nothing is judged yet, and it would swamp the first few lessons
+        return []
     goal = 0.0 if site and site.ham >= MIN_LESSONS else arow.HAM_GOAL
     return [
         Example(id, -1.0, groups, arow.inputs(groups), goal, borrowed=True)

@@ -7,7 +7,7 @@ from itertools import compress
 
 from hamwise.engines import cutoffs, engine_named, tuned
 from hamwise.engines.calibration import MIN_LESSONS, OUTDATED, Calibration, combined, from_text
-from hamwise.engines.chain import ABSENT, Chain, log_r0, probability
+from hamwise.engines.chain import ABSENT, WITHHELD, Chain, log_r0, probability
 from hamwise.engines.cutoffs import Cutoffs
 from hamwise.learning.outdated_layers import is_one_sided
 from hamwise.settings import Settings
@@ -59,10 +59,8 @@ def missing_ham(found: Calibration, settings: Settings) -> tuple[str, ...]:
 
 def as_written(own: Cutoffs, settings: Settings) -> Cutoffs:
     """Put each cut-off that the settings give in the place of the engine's own."""
-    spam = cutoffs.log_odds_of(settings.spam_cutoff) if settings.spam_cutoff else own.spam
-    return Cutoffs(
-        min(spam, cutoffs.log_odds_of(settings.ham_cutoff) if settings.ham_cutoff else own.ham), spam
-    )
+    spam = -log_r0(settings.spam_cutoff) if settings.spam_cutoff else own.spam
+    return Cutoffs(min(spam, -log_r0(settings.ham_cutoff) if settings.ham_cutoff else own.ham), spam)
 
 
 class Judge:
@@ -119,13 +117,14 @@ class Judge:
         verdict, chain, traits = self._judged(reading)
         ratios = dict(compress(zip(chain.tokens, chain.log_ratios, strict=True), chain.log_ratios))
         clues: list[Clue] = []
+        adjustments = dict(chain.adjustments)
         if top:
-            for token in [*filter(self._is_private, ratios)]:
-                if not any(self._counts(token)):
-                    del ratios[token]
+            if private := [
+                token for token in ratios if self._is_private(token) and not any(self._counts(token))
+            ]:
+                adjustments[WITHHELD] = math.fsum(map(ratios.pop, private))
             present = [Clue(token, True, ratio, *self._counts(token)) for token, ratio in ratios.items()]
             clues = heapq.nlargest(top, [*present, *self._absent(reading)], key=lambda c: abs(c.log_ratio))
-        adjustments = dict(chain.adjustments)
         if named_absent := [clue.log_ratio for clue in clues if not clue.present]:
             adjustments[ABSENT] -= math.fsum(named_absent)
         prior = log_r0(self._settings.prior)

@@ -64,19 +64,20 @@ def _deleted(session: Session, candidates: list[Copy]) -> dict[Copy, Copy | None
         else:
             vanished.append(copy)
     session.state.save(changed)
-    if vanished and _keeps_mail_in_sight(session):
+    if vanished and _keeps_mail_in_sight(session, max(copy.time for copy in vanished)):
         deleted |= dict.fromkeys(vanished)
     return deleted
 
 
-def _keeps_mail_in_sight(session: Session) -> bool:
+def _keeps_mail_in_sight(session: Session, until: float) -> bool:
     """Return whether mail that has left the inbox without a trace can be taken for deleted.
 
-    It cannot if most mail leaves like that, as when it is fetched by POP3 or filed on the user's computer.
+    It cannot if most of the mail that came `until` then has left like that, as when it is fetched by POP3
+    or filed on the user's computer.
     """
     if session.account.ignore_folders:
         return False
-    rows = [copy for copy in session.state.in_folder(INBOX) if copy.state != "moved"]
+    rows = [copy for copy in session.state.in_folder(INBOX) if copy.state != "moved" and copy.time <= until]
     keys = {copy.key for copy in rows[-_RECENT:]}
     places = [place for alike in session.state.with_keys([*keys]).values() for place in alike]
     return 2 * len({place.key for place in session.server.present(places)}) >= len(keys)

@@ -8,7 +8,7 @@ from hamwise.imap.connection.fetching import Listed, fetch_listing
 from hamwise.imap.session import Session
 from hamwise.imap.tracking.folders import INBOX
 from hamwise.imap.tracking.states import FIRST_STATE, UNFINISHED, after
-from hamwise.imap.tracking.unseen_moves import dragged_to_junk, out_of_order
+from hamwise.imap.tracking.unseen_moves import dragged_to_junk, numbers_each_folder, out_of_order
 from hamwise.limits import DAY
 from hamwise.store.watcher.state import Copy, Cursor
 
@@ -85,6 +85,8 @@ class Scan:
         The inbox is read last, so its listing settles where that mail has gone.
         """
         state, missing = self._session.state, len(uids) - len(copies)
+        if missing and not numbers_each_folder(state):
+            missing = 0
         if self._session.folders.side(folder) != "junk":
             self._gone_elsewhere += missing
         elif missing:
@@ -110,8 +112,9 @@ class Scan:
                 rescued = set(copies)  # any of them may be the one
                 state.note(vanished_at=self._now)
             by_hand |= rescued
-        dragged = [copy._replace(by_hand=True) for copy in dragged_to_junk(copies, uids, elsewhere)]
-        return [*dragged, *(copy._replace(by_hand=True) if copy in by_hand else copy for copy in copies)]
+        dragged = dragged_to_junk(copies, uids, elsewhere) if missing else []
+        by_hand.update(dragged)
+        return [copy._replace(by_hand=copy in by_hand) for copy in (*dragged, *copies)]
 
     def _first_seen(self, in_inbox: list[Copy]) -> list[Copy]:
         """Return the received mail outside the inbox that the watcher has never seen before, each once."""

@@ -17,6 +17,7 @@ from hamwise.imap.connection.failures import Rejected, Unreachable
 from hamwise.imap.connection.login import connect
 from hamwise.imap.tracking.folders import find_folders
 from hamwise.imap.tracking.states import UNFINISHED
+from hamwise.imap.tracking.unseen_moves import numbers_each_folder
 from hamwise.store.watcher.state import Copy, WatchState
 
 Result = TypeVar("Result")
@@ -64,7 +65,11 @@ class OtherAccounts:
         """Return whether mail has just left another account's Junk before any watcher had seen it."""
         for name in list(self._accounts):
             state = self._state.of_account(name)
-            if state.progress().ready and self._ask(name, partial(self._has_gap, name)):
+            if (
+                state.progress().ready
+                and numbers_each_folder(state)
+                and self._ask(name, partial(self._has_gap, name))
+            ):
                 return True
             progress = state.progress()  # only now, as its own watcher may have found the gap meanwhile
             if progress.vanished or progress.vanished_at > self._last_look():

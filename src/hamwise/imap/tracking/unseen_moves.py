@@ -4,14 +4,19 @@ A folder numbers its messages as they come, so each that has left again leaves a
 not say which message it was. Dates narrow that down: deliveries come in order, and a move keeps the date.
 
 This cannot see a message that is uploaded from a mailbox that is not watched, as that leaves no gap.
+Nor do gaps say anything on a server that numbers all of an account's mail in one series.
 """
 
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
-from hamwise.store.watcher.state import Copy
+from hamwise.store.watcher.state import Copy, WatchState
+
+# So many of an account's highest UIDs are looked at, and must change folder so often, to be one series.
+_SAMPLE, _LEAST_CHANGES = 200, 5
 
 
 class _Gap(NamedTuple):
@@ -20,6 +25,13 @@ class _Gap(NamedTuple):
     earliest: float
     latest: float
     messages: int
+
+
+def numbers_each_folder(state: WatchState) -> bool:
+    """Return False if the UIDs of different folders interleave and never coincide."""
+    pairs = list(pairwise(state.highest_uids(_SAMPLE)))
+    changes = [(one, other) for (one, here), (other, there) in pairs if here != there]
+    return len(changes) < _LEAST_CHANGES or any(one == other for one, other in changes)
 
 
 def out_of_order(listed: Sequence[Copy]) -> set[Copy]:

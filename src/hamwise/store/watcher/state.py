@@ -218,6 +218,10 @@ class WatchState:
         senders = list(filter(None, senders))
         return self._copies("sender", "sender IN carray(?)", senders) if senders else []
 
+    def highest_uids(self, limit: int) -> list[tuple[int, str]]:
+        """Return the account's highest UIDs in order, each with its folder."""
+        return self._rows("SELECT uid, folder FROM copies WHERE account = ? ORDER BY uid DESC LIMIT ?", limit)
+
     def list_addresses(self) -> set[str]:
         """Return the hashes of the addresses of the mailing lists whose mail has come to ordinary folders."""
         statement = (
