@@ -7,12 +7,13 @@ from support.mailboxes import message, write
 from hamwise.cli.teaching import sources
 from hamwise.errors import UsageError
 from hamwise.mailboxes import read
+from hamwise.settings import Settings
 
 
 def planned(*words):
     parser = argparse.ArgumentParser()
     sources.add_arguments(parser)
-    return sources.plan_from(parser.parse_args(words))
+    return sources.plan_from(parser.parse_args(words), Settings())
 
 
 @pytest.mark.parametrize("words", [(), ("a", "--spam", "b")])

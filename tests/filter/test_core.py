@@ -77,7 +77,7 @@ def test_a_fault_in_delivery_is_stamped_and_does_not_quote_the_message(trained, 
 
     monkeypatch.setattr(type(trained.store), "reading", faulty)
     delivery = deliver(trained, clear_ham())
-    assert delivery.stamps == [("X-Hamwise", "error; code=internal")]
+    assert delivery.stamps == [("X-Hamwise", "error; code=internal"), ("X-Hamwise-Sent", None)]
     assert "KeyError" in delivery.cause
     assert "private" not in delivery.cause
 

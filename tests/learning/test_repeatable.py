@@ -72,5 +72,5 @@ def test_single_lessons_recalibrate_the_model_when_a_class_has_grown_by_half():
 
 
 def test_a_large_model_is_outgrown_too():
-    assert not is_outgrown((260, 260), (389, 389))
-    assert is_outgrown((260, 260), (390, 260))
+    assert not is_outgrown("", (260, 260), (389, 389))
+    assert is_outgrown("", (260, 260), (390, 260))

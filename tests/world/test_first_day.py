@@ -117,7 +117,10 @@ def test_scams_through_a_service_do_not_junk_its_honest_notices():
 
 def test_status_train_and_doctor_say_which_good_mail_is_missing(tmp_path):
     with hamwise.open(tmp_path) as spam_filter:
-        spam_filter.learn_all(lessons("ham", 30) + lessons("spam", 30))
+        offers = [
+            (as_kind(it, "html:table", "image:shop.example"), label) for it, label in lessons("spam", 30)
+        ]
+        spam_filter.learn_all(lessons("ham", 30) + offers)
         assert spam_filter.status().missing_ham == ("newsletters and receipts",)
     (tmp_path / "one.eml").write_bytes(message("Lunch?"))
     for words in (["status"], ["doctor"], ["train", "--ham", tmp_path / "one.eml"]):

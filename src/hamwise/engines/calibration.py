@@ -39,6 +39,7 @@ class Calibration(NamedTuple):
     starter: int = 0  # the messages of the starter ham that were fitted with them
     tail_start: float = 0.0  # the ham's 90th percentile
     tail_spread: float = _USUAL_SPREAD  # the mean by which the ham's scores above that exceed it
+    spam_by_kind: tuple[int, ...] = (0,) * len(KINDS)
     ham_by_kind: tuple[int, ...] = (0,) * len(KINDS)
     recent_ham_by_kind: tuple[int, ...] = (0,) * len(KINDS)
     spam_scores: tuple[float, ...] = ()  # in order, each less what its kind and signs add to the cut-off
@@ -71,8 +72,8 @@ class Calibration(NamedTuple):
 def from_text(text: str) -> Calibration:
     if text in ("", OUTDATED):
         return Calibration()
-    counts, tail, kinds, recent_kinds, scores = map(str.split, text.split(";"))
-    by_kind = tuple(map(int, kinds)), tuple(map(int, recent_kinds))
+    counts, tail, *kinds, scores = map(str.split, text.split(";"))
+    by_kind = (tuple(map(int, some)) for some in kinds)
     return Calibration._make((*map(int, counts), *map(float, tail), *by_kind, tuple(map(float, scores))))
 
 
@@ -120,6 +121,7 @@ def combined(site: Calibration, own: Calibration) -> Calibration:
         (
             *map(add, site[:6], own[:6]),
             *(tail.tail_start, tail.tail_spread),
+            tuple(map(add, site.spam_by_kind, own.spam_by_kind)),
             tuple(map(add, site.ham_by_kind, own.ham_by_kind)),
             tuple(map(add, site.recent_ham_by_kind, own.recent_ham_by_kind)),
             tail.spam_scores or site.spam_scores,

@@ -76,12 +76,14 @@ def counted(cases: Sequence[Case], borrowed: Sequence[Example] = ()) -> Calibrat
     """Return a calibration that has only its counts."""
     spam, ham = ([case for case in cases if case.example.sign == sign] for sign in (1, -1))
     of_spam, of_ham = ([case.traits for case in some if case.counts] for some in (spam, ham))
+    spam_kinds = Counter(traits.kind for traits in of_spam if traits)
     kinds = Counter(traits.kind for traits in of_ham if traits)
     recent_kinds = Counter(traits.kind for traits in of_ham if traits and traits.is_recent)
     return Calibration(
         *(len(spam), len(ham), len(of_spam), len(of_ham)),
         recent_spam=sum(traits.is_recent for traits in of_spam if traits),
         starter=sum(example.goal > 0 for example in borrowed),
+        spam_by_kind=tuple(spam_kinds[kind] for kind in KINDS),
         ham_by_kind=tuple(kinds[kind] for kind in KINDS),
         recent_ham_by_kind=tuple(recent_kinds[kind] for kind in KINDS),
     )

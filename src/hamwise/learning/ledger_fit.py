@@ -41,8 +41,10 @@ _BORROWED_LEAST, _BORROWED_MOST = 100, 2000  # of the site's lessons of each cla
 _KEY_STARTS, _KEY_HASHES = range(0, 2**32, 2**30), 8
 
 
-def is_outgrown(fitted: tuple[int, int], now: tuple[int, int]) -> bool:
+def is_outgrown(name: str, fitted: tuple[int, int], now: tuple[int, int]) -> bool:
     """Say whether a model whose spam and ham lessons have grown from `fitted` to `now` needs a refit."""
+    if name == SITE and sum(now) <= 2 * MIN_LESSONS:
+        return True  # this takes no longer than a lesson
     return any(
         after >= (_GROWTH * before if before >= MIN_LESSONS else MIN_LESSONS)
         for before, after in zip(fitted, now, strict=True)
@@ -139,7 +141,7 @@ class LedgerFit:
             counts[sign] += 1
             signs[id] = sign
             now = counts[1.0], counts[-1.0]
-            if not step.turn or is_outgrown(fitted, now):
+            if not step.turn or is_outgrown(self._name, fitted, now):
                 fitted, end = now, at
         latest = {step.case.example.id: step for step in steps[:end]}
         return [latest[id] for id in sorted(latest)], steps[end:]

@@ -10,7 +10,7 @@ from hamwise.store.ledger import model_row
 from hamwise.values import SITE
 
 # A layer is outdated when the site had fewer than _AMPLE lessons of a class, and now has twice as many and at
-# least _LEAST. Judgements: a small layer borrows only 100 of each class, and a first verdict needs ten.
+# least _LEAST. A small layer borrows only 100 of each class, and a first verdict needs ten.
 _AMPLE, _LEAST = 100, MIN_LESSONS // 2
 
 

@@ -211,7 +211,7 @@ class Teaching:
         is_unrepeatable = old and (
             was_set_aside or old.earlier_turn is not None or old.groups != lesson.groups
         )
-        if not model.needs_refit and (is_unrepeatable or is_outgrown(fitted, now)):
+        if not model.needs_refit and (is_unrepeatable or is_outgrown(model.name, fitted, now)):
             model.require_refit()
 
     def _defer(self, model: Model) -> None:

@@ -9,6 +9,7 @@ from hamwise.settings.rules import checked
 from hamwise.settings.schema import Settings
 
 SETTINGS_FILE = "hamwise.toml"
+_HIGHEST_HAM_CUTOFF = 0.99  # unless `spam_cutoff` is written too; a higher one would leave little to junk
 
 
 def find_home(given: "str | os.PathLike[str] | None" = None) -> str:
@@ -92,8 +93,8 @@ def _parsed(text: str) -> dict[str, object]:
 
 def _checked_settings(table: object) -> Settings:
     settings: Settings = checked(table, Settings, "")
-    if settings.ham_cutoff > settings.spam_cutoff > 0:
+    if settings.ham_cutoff > (spam_cutoff := settings.spam_cutoff or _HIGHEST_HAM_CUTOFF):
         raise SettingsError(
-            f"`ham_cutoff` ({settings.ham_cutoff}) must not be above `spam_cutoff` ({settings.spam_cutoff})."
+            f"`ham_cutoff` ({settings.ham_cutoff}) must not be above `spam_cutoff` ({spam_cutoff})."
         )
     return settings

@@ -46,14 +46,14 @@ def calibration_of(site: Model, personal: Model | None) -> Calibration:
 
 
 def missing_ham(found: Calibration, settings: Settings) -> tuple[str, ...]:
-    """Name the everyday kinds of good mail that a ledger of mail lacks beside the spam that it has."""
+    """Name the everyday kinds of good mail of which a ledger has little, and less than of spam."""
     if sum(found.ham_by_kind) < MIN_LESSONS or not settings.world_knowledge:
         return ()
     is_recent = 2 * found.recent_spam > found.spam
     return tuple(
         ("recent " if is_recent and not found.is_ham_recent else "") + PLURALS[kind]
         for kind in ("letter", "newsletter")
-        if found.ham_of(kind, is_recent=is_recent) < MIN_LESSONS
+        if found.ham_of(kind, is_recent=is_recent) < min(MIN_LESSONS, found.spam_by_kind[KINDS.index(kind)])
     )
 
 
