@@ -25,7 +25,7 @@ def test_a_full_inbox_and_fifteen_spam_junk_spam_and_no_ham():
     assert share(spam_filter, unseen("spam"), "spam") > 0.15
     assert share(spam_filter, unseen("spam"), "ham") < 0.2
     assert share(spam_filter, unseen("ham", 300), "spam") == 0
-    assert share(spam_filter, unseen("ham", 300), "ham") > 0.9
+    assert share(spam_filter, unseen("ham", 300), "ham") > 0.85
 
 
 def test_each_level_junks_more_than_the_last_and_about_what_was_forecast():

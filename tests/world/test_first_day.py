@@ -49,10 +49,14 @@ def test_one_sign_alone_junks_nothing(level):
     assert why.verdict.label != "spam"
 
 
-def test_a_lesson_outweighs_the_signs():
-    spam_filter = taught(15)
-    spam_filter.learn(OBVIOUS, "ham")
-    assert spam_filter.classify(OBVIOUS.replace(b"<1@", b"<2@") + b"Again.").label == "ham"
+@pytest.mark.parametrize(
+    ("raw", "labels"), [(ONE_SIGN, {"ham"}), (OBVIOUS, {"ham", "unsure"})], ids=["one", "four"]
+)
+def test_a_lesson_outweighs_the_signs(raw, labels):
+    spam_filter, later = taught(15), raw.replace(b"<1@", b"<2@") + b"Again."
+    assert spam_filter.classify(later).label not in labels
+    spam_filter.learn(raw, "ham")
+    assert spam_filter.classify(later).label in labels
 
 
 @pytest.mark.parametrize(

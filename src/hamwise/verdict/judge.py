@@ -13,6 +13,7 @@ from hamwise.learning.outdated_layers import is_one_sided
 from hamwise.settings import Settings
 from hamwise.store import Model
 from hamwise.values import (
+    KINDS,
     LEVELS,
     Clue,
     Explanation,
