@@ -16,9 +16,7 @@ import hamwise
 from hamwise.filter import read
 
 SIZE, KILLS = 10, 3
-SMALL_GROUPS = (
-    "from hamwise.filter.training import teaching\nteaching.GROUP_LESSONS = 6"  # several transactions
-)
+SMALL_GROUPS = "from hamwise.learning import teaching\nteaching.GROUP_LESSONS = 6"  # several transactions
 SIGNAL_US = "os.write(1, b'!')"
 LINGER = "sys.stdin.read()"  # so that it cannot end before the signal
 

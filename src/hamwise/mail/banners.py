@@ -13,7 +13,7 @@ _OPENING_CHARS, _CLOSING_CHARS = 250, 400  # how near to each end it says "outsi
 # The share of a line's words that must be such words, if it warns and if it does not. The rest leaves room
 # for the names of a firm and its help desk.
 _KNOWN_IN_WARNING, _KNOWN_IN_NOTICE = 0.4, 0.7
-_LINE = r".++(?:(?<=[\w, ])\n[ \t]*+(?=[a-zß-ÿ]).++)*+\s*+"  # with the rest of a sentence that was wrapped
+_LINE = r".++(?>(?<=[\w, ])\n[ \t]*+(?=[a-zß-ÿ]).++)*+\s*+"  # with the rest of a sentence that was wrapped
 
 # Each of these is the start of a word, in the main languages of Europe, and in Chinese, Japanese and Korean.
 _OUTSIDE = (

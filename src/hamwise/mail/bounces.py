@@ -44,4 +44,4 @@ def _is_bounce(header: Header) -> bool:
 
 
 def _fields(block: bytes, names: bytes) -> list[bytes]:
-    return re.findall(rb"(?im)^(?:%s):(.*+(?:\n[ \t].*+)*+)" % names, block)
+    return re.findall(rb"(?im)^(?:%s):(.*+(?>\n[ \t].*+)*+)" % names, block)

@@ -15,7 +15,7 @@ from hamwise.mail.text import field_text
 _NAME = rb"([\w-]{1,40}+)(?:\*(\d{1,3}))?(\*)?"  # of a parameter, with its section and its mark of encoding
 _PARAMETER = re.compile(rb'(?<![\w-])%s\s*+=\s*+(?:"([^"]*+)"?|([^;\s]*+))' % _NAME)
 # A field whose parameters every program reads alike: no comments, escapes, sections or odd names.
-_PLAIN_FIELD = re.compile(rb'[\w/.+-]*+(?:;\s*+[\w-]++=(?:"(?! )[^"\\\n]*+"|[^\s"(;]*+))*+;?')
+_PLAIN_FIELD = re.compile(rb'[\w/.+-]*+(?>;\s*+[\w-]++=(?:"(?! )[^"\\\n]*+"|[^\s"(;]*+))*+;?')
 # The pieces of any other field: the inside of a quoted string, a comment, a semicolon, or other text.
 _PIECE = rb'(?s)"((?>[^"\\]++|\\.)*+)"?|%s|(;)|(\\.|[^";(\\]++|.)' % COMMENT
 _MAIN_VALUE = re.compile(rb'[\s"]*+([\w.+-]{0,80}+)(?:\s*+(/)\s*+([\w.+/-]{0,80}))?')

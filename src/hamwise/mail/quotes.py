@@ -8,7 +8,7 @@ indented, or marked with initials or `|`, pass as the message's own text.
 import re
 
 # "> " starts a quoted line, but mbox files put ">" before "From ".
-_QUOTED_LINES = re.compile(r"(?:\n[ \t]{0,8}+>(?!From ).*+)++")
+_QUOTED_LINES = re.compile(r"(?>\n[ \t]{0,8}+>(?!From ).*+)++")
 _FIRST_LEVEL = re.compile(r"\n[ \t]*+>(?! ?>)")  # a few lines without one are ornaments: ">> Click here"
 _INTRODUCTION = re.compile(r"(?:\n(?:On|Am|Le|El|Il|Op|Em) .{0,160}+)?\n.{1,200}[:：]\s*+\Z")
 _INTRODUCTION_CHARS = 400

@@ -19,7 +19,7 @@ _APPLE_DELETED = 0x2
 
 # Thunderbird and Takeout put their fields above all that came with the message.
 _TOP_FIELDS = re.compile(
-    rb"(?i)(?:\n(?:X-Mozilla-[\w-]++|X-Account-Key|X-UIDL|X-GM-\w++|X-Gmail-Labels):.*+(?>\n[ \t].*+)*+)*+"
+    rb"(?i)(?>\n(?:X-Mozilla-[\w-]++|X-Account-Key|X-UIDL|X-GM-\w++|X-Gmail-Labels):.*+(?>\n[ \t].*+)*+)*+"
 )
 # They also write their own separator. A server that delivers into an mbox writes the sender's address.
 _OWN_SEPARATOR = re.compile(rb"From (?:-|\d+@xxx)?(?:\s|\Z)")

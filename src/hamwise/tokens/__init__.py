@@ -19,7 +19,7 @@ TOKENIZER_VERSION = 3  # raise it when the tokens change: teaching a message aga
 _MAX_STRUCTURE = MAX_GROUP_TOKENS // 3  # the rest of the body's tokens are kept for words
 _MAX_SUBJECT_WORDS = 60  # no honest subject has more
 # Anyone can write "Re:", so it must not speak for a message.
-_ANSWER = re.compile(r"(?:(?:re|aw|sv|fwd?|wg)(?:\[\d+\])? ?: ?)*+", re.I)
+_ANSWER = re.compile(r"(?>(?:re|aw|sv|fwd?|wg)(?:\[\d+\])? ?: ?)*+", re.I)
 
 
 def tokens_of(message: Message) -> tuple[TokenGroups, tuple[str, ...]]:

@@ -28,7 +28,7 @@ _SAMPLE_CHARS = 3000  # of a text: enough to tell how much it hides, or whether 
 _PREVIEW_WORDS = 30  # newsletters hide a line this long for the inbox's preview; padding takes more
 _MAX_WORDS_BESIDE_QUOTES = 40  # beside more, a quotation is neither weighed nor learned
 # The base64 of an encrypted text, a signature or a key (RFC 4880, section 6.2), which holds no words.
-_ARMOUR = r"(?m)^[> ]*+[A-Za-z0-9+/]{40,}+={0,2}\s*?$(?:\n[> ]*+[A-Za-z0-9+/=]++[ \t]*+$)*+"
+_ARMOUR = r"(?m)^[> ]*+[A-Za-z0-9+/]{40,}+={0,2}\s*?$(?>\n[> ]*+[A-Za-z0-9+/=]++[ \t]*+$)*+"
 
 _Links = Iterable[tuple[str, str]]  # where each leads, and the text that it shows
 

@@ -23,7 +23,7 @@ _DISGUISES = (
     r"|\$?[1-9][\d,]*OO[O\d,]*%?|[1-9]\d*O%|\$[1-9]\d*O[O\d]*"
 )
 # A word that stands alone, and is no piece of an address, a path or a code.
-_WORD = re.compile(r"(?<![\w@/#=.-])\$?[A-Za-z\d]++(?:,[O\d]{3})*+%?(?![\w@/(=]|[.-]\d|\.\w)")
+_WORD = re.compile(r"(?<![\w@/#=.-])\$?[A-Za-z\d]++(?>,[O\d]{3})*+%?(?![\w@/(=]|[.-]\d|\.\w)")
 
 
 def has_look_alikes(text: str) -> bool:
