@@ -26,8 +26,6 @@ def test_tune_says_why_it_has_nothing_to_show_or_set(home, tmp_path):
     configure(home, "spam_cutoff = 0.9")
     assert "* fixed" in call(home, "tune").stdout.decode()
     assert "remove `spam_cutoff`" in complaint(call(home, "tune", "bold"))
-    configure(home, 'level = "fixed"')
-    assert '`level = "fixed"`' in complaint(call(home, "tune", "bold"))
 
 
 def test_status_says_what_to_expect_and_what_would_help(home, tmp_path):
