@@ -1,6 +1,7 @@
 """Turn bytes into text, by their charset label or, where there is none, by a detector."""
 
 import codecs
+from contextlib import suppress
 from functools import lru_cache
 
 import webencodings
@@ -26,6 +27,8 @@ _DETECTED = (
     *("utf-8", "cp1252", "cp1250", "cp1251", "koi8-r", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
     *("gb18030", "big5", "shift_jis", "euc-jp", "iso-2022-jp", "euc-kr"),
 )
+# Curly quotes, dashes, the no-break space and signs such as © and £, as Windows-1252 writes them.
+_SIGNS = b"\x80\x85\x91\x92\x93\x94\x95\x96\x97\x99\xa0\xa3\xa9\xab\xae\xb0\xb7\xbb"
 
 
 def decode(data: bytes, label: str) -> str:
@@ -39,6 +42,13 @@ def decode(data: bytes, label: str) -> str:
 
 
 def detected_charset(data: bytes) -> str:
+    """Guess the charset of text. The usual cases are spared the detector, which takes 0.1 s to load."""
+    if b"\x1b" not in data:  # with escapes, ISO-2022 spells other scripts in ASCII
+        with suppress(UnicodeDecodeError):
+            data.decode()
+            return "utf-8"
+        if data.translate(None, _SIGNS).isascii():
+            return "windows-1252"
     import chardet
 
     return chardet.detect(data, include_encodings=_DETECTED, max_bytes=len(data) + 1)["encoding"] or "utf-8"
