@@ -7,12 +7,25 @@ with hamwise.open(home) as spam_filter:
 
 import os
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from hamwise.engines.chain import posterior
 from hamwise.errors import HamwiseError, InputError, SettingsError, StoreError
-from hamwise.filter import Filter
 from hamwise.text import Text
 from hamwise.values import Batch, Change, Clue, Explanation, Status, Verdict
+
+if TYPE_CHECKING:
+    from hamwise.filter import Filter
+else:
+
+    def __getattr__(name):
+        """Import `Filter` when it is first used, so that a command can set up its process before that."""
+        if name != "Filter":
+            raise AttributeError(f"module 'hamwise' has no attribute {name!r}")
+        from hamwise.filter import Filter
+
+        return Filter
+
 
 __version__ = "2.0.0"
 __all__ = [
@@ -39,7 +52,7 @@ def open(
     user: str | None = None,
     *,
     settings: Mapping[str, object] | None = None,
-) -> Filter:
+) -> "Filter":
     """Return the filter that is kept in a folder. Use it in a `with` block, or close it.
 
     Args:
@@ -54,10 +67,12 @@ def open(
         ...     spam_filter.learn(b"Subject: Lunch\\n\\nAt one?", "ham").learned
         1
     """
+    from hamwise.filter import Filter
+
     return Filter(home, user, settings=settings)
 
 
-def in_memory(user: str | None = None, *, settings: Mapping[str, object] | None = None) -> Filter:
+def in_memory(user: str | None = None, *, settings: Mapping[str, object] | None = None) -> "Filter":
     """Return a new filter that lives in memory and touches no file. Pickle it to keep it.
 
     Args:
@@ -70,6 +85,6 @@ def in_memory(user: str | None = None, *, settings: Mapping[str, object] | None 
         >>> spam_filter.status().engine
         'spamstamp'
     """
-    from hamwise.filter.memory import MemoryFilter  # a delivery is spared the import of `threading`
+    from hamwise.filter.memory import MemoryFilter
 
     return MemoryFilter(user, {} if settings is None else settings)

@@ -13,7 +13,16 @@ from support.mail import clear_ham, clear_spam, run
 from support.programs import eventually
 
 SLOW_MODULES = {"asyncio", "authres", "dataclasses", "email", "json", "logging", "multiprocessing", "numpy"}
-SLOW_MODULES |= {"pathlib", "platformdirs", "psycopg", "publicsuffixlist", "rich", "tomllib", "inspect"}
+SLOW_MODULES |= {
+    "pathlib",
+    "platformdirs",
+    "psycopg",
+    "publicsuffixlist",
+    "rich",
+    "shutil",
+    "tomllib",
+    "inspect",
+}
 SIGNED = (
     b"DKIM-Signature: v=1; b=\r\n" + (b"\t" + b"Ab+/" * 240 + b" \r\n") * 8 + b"Subject:  caf\xe9 \r\n\r\n"
     b"\xff\0 \r bare\n\x1a\r\n\r\n"

@@ -10,14 +10,13 @@ from collections.abc import Sequence
 
 from hamwise.cli.output import complain, for_this_home
 from hamwise.cli.parser import build_parser, command_in
-from hamwise.errors import UsageError
-from hamwise.filter import cause_of
+from hamwise.errors import UsageError, cause_of
 from hamwise.system import WINDOWS
 
 _INTERRUPTED = 130  # the exit code that shells give for Ctrl-C
 # New objects between two runs of the garbage collector. Tokens make no cycles, so the default of 700 only
-# wastes time searching them.
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000
+# wastes time searching them. A delivery makes fewer than this, its imports included.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _RESUMABLE = ("train", "undo", "forget", "rebuild", "import")
 _RESUME = " What was done so far is kept: run the command again to finish."
 

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 from typing import Any, NamedTuple, NoReturn
 
@@ -10,6 +11,8 @@ from hamwise.errors import UsageError
 
 _MAX_WORDS_SHOWN = 3  # of the unexpected arguments in an error; a wildcard can bring thousands
 _MAX_CHOICES = 12  # an error lists the valid choices if there are no more than this
+# argparse makes a formatter for each flag. Asking for the terminal's width would add 3 ms to a delivery.
+_FIXED_WIDTH = partial(argparse.RawDescriptionHelpFormatter, width=80)
 
 
 class Command(NamedTuple):
@@ -126,8 +129,12 @@ class Parser(argparse.ArgumentParser):
 
     def __init__(self, command: Command | None = None, **options: Any) -> None:
         # An abbreviation that works today would break when a later release adds a flag.
-        super().__init__(allow_abbrev=False, formatter_class=argparse.RawDescriptionHelpFormatter, **options)
+        super().__init__(allow_abbrev=False, formatter_class=_FIXED_WIDTH, **options)
         self._undefined = command
+
+    def format_help(self) -> str:
+        self.formatter_class = argparse.RawDescriptionHelpFormatter  # as wide as the terminal
+        return super().format_help()
 
     def define(self) -> None:
         """Import the command's module and add its flags, unless that has been done."""
