@@ -1,5 +1,6 @@
 """Spread work on many messages over all cores, in order, with only a few in memory."""
 
+import gc
 import os
 import signal
 from collections import deque
@@ -23,6 +24,8 @@ _CHUNKS_AHEAD = 15  # for each worker: enough to keep it busy while a group of l
 _BYTES_AHEAD = 32 * MIB
 _MAX_WORKERS = 16  # the one process that reads the mailbox cannot feed more
 _NICENESS = 10  # of a worker: all wait for the parent, so it must not wait for a core
+# New objects between two runs of a worker's garbage collector, which would mostly search the reader's caches.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def read_all(messages: Iterable[tuple[bytes | Text, Tag]]) -> Iterator[tuple[Reading, Tag]]:
@@ -118,6 +121,7 @@ def _follow_parent() -> None:
             parent.join()
             os._exit(1)
 
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
         os.nice(_NICENESS)

@@ -143,8 +143,8 @@ def walk(root: Root) -> Iterator[Folder | File | Skipped]:
     elif root.kind == "directory":
         yield from _walk_directory(DISK, top)
     else:
-        sidecars = root.path + ".msf", _proton_sidecar(root.path)
-        sidecar = next(filter(os.path.exists, sidecars), "") if root.kind == "file" else ""
+        sidecar = _proton_sidecar(root.path) if root.path.endswith(".eml") else root.path + ".msf"
+        sidecar = sidecar if root.kind == "file" and os.access(sidecar, os.F_OK) else ""
         directory = os.path.dirname(root.path) or os.curdir
         yield File(root.path, top._replace(path=directory), named=True, sidecar=sidecar)
 
