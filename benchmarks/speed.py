@@ -20,6 +20,10 @@ from hamwise.filter import read
 from hamwise.filter.parallel import read_all
 from hamwise.values import ENGINES, LABELS, Label, every_token
 
+TARGETS = {  # shares of bogofilter's rate
+    "spamassassin": {"classify": 0.8, "train": 0.35},
+    "modern": {"classify": 1.2, "train": 0.9},
+}
 ROUNDS = 5  # of each bulk job, taking turns
 STARTS = 40  # of each single process
 COPIES = 10
@@ -71,8 +75,8 @@ def bulk(folder: Path, mail: list[Mail], scratch: Path) -> None:
     )
     heading(f"{folder.name}, {len(mail):,} messages", "hamwise", "bogofilter", "Share of its rate", "Target")
     for job, peer, target in (
-        ("classify", "classify", 1),
-        ("train", "train", 0.3),
+        ("classify", "classify", TARGETS[folder.name]["classify"]),
+        ("train", "train", TARGETS[folder.name]["train"]),
         ("evaluate", "classify", 0.2),
     ):
         own, other = seconds[job], seconds[f"their {peer}"]
