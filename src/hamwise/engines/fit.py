@@ -77,6 +77,11 @@ class Fit:
     def tokens_of(self, examples: Iterable[Example]) -> set[str]:
         return {token for example in examples for group in self.spelt(example) for token in group}
 
+    def moved(self) -> set[str]:
+        """Return the tokens whose weights are no longer those of a new token. Most never move."""
+        variances = zip(self.numbers, self._weights.variance, strict=True)
+        return {token for token, variance in variances if variance != 1.0}
+
     def of(self, tokens: Iterable[str]) -> Iterator[tuple[str, float, float]]:
         """Yield each token with its mean and variance."""
         mean, variance = self._weights

@@ -86,7 +86,11 @@ class Refits:
 
         So a failure is not that lesson's, and a refit that is under way will take it in.
         """
+        from hamwise.learning.refitting import refit
+
         if not teaching.is_in_force:
+            if teaching.loaded:
+                refit(self._store, name, self._settings, tick, teaching.loaded)
             self.after_change(name, teaching.change, tick)
             return
         with suppress(StoreError):

@@ -8,6 +8,7 @@ the slots. `refit_policy.py` decides when and where this runs.
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from typing import NamedTuple
 
 from hamwise.errors import StoreError
 from hamwise.learning.ledger_fit import LedgerFit
@@ -15,6 +16,7 @@ from hamwise.settings import Settings
 from hamwise.store import Database, Model, changing
 from hamwise.store.ledger import suspects
 from hamwise.store.ledger.lessons import Lessons
+from hamwise.store.ledger.model_row import ModelRow
 from hamwise.store.ledger.refit_claim import LAPSE_SECONDS, RefitClaim
 from hamwise.values import SITE
 
@@ -23,7 +25,16 @@ _GROUP_TOKENS = 50_000  # weights that are written in one transaction, which tak
 _GROUP_LESSONS = 100  # late lessons that are taken in within one transaction
 
 
-def refit(store: Database, name: str, settings: Settings, tick: Callable[[], object]) -> bool:
+class Loaded(NamedTuple):
+    """A fit that has been given every lesson of a model, which spares reading them from the store."""
+
+    fit: LedgerFit
+    row: ModelRow  # the model as it was then
+
+
+def refit(
+    store: Database, name: str, settings: Settings, tick: Callable[[], object], loaded: Loaded | None = None
+) -> bool:
     """Bring a model's weights up to date, and say if they needed it. `tick` is called for each lesson."""
     claim, announced = RefitClaim(name), time.monotonic()
 
@@ -44,7 +55,11 @@ def refit(store: Database, name: str, settings: Settings, tick: Callable[[], obj
                 snapshot = site = Model(transaction, name)
             if not snapshot.needs_refit:
                 return False
-            fit = _load(store, snapshot, settings, keep_alive)
+            if loaded and loaded.row == snapshot.row:
+                fit = loaded.fit
+            else:
+                fit = _load(store, snapshot, settings, keep_alive)
+            loaded = None
             if name == SITE:
                 fit.compute(None, step)
             else:
@@ -76,7 +91,8 @@ def _write(store: Database, snapshot: Model, site: Model, fit: LedgerFit, claim:
             was_held = claim.is_held(model.sql)
             if is_held := claim.take(model.sql):
                 if not was_held:  # the spare slot may hold another refit's weights
-                    unwritten = sorted(fit.weights.numbers, reverse=True)
+                    stale = fit.weights.numbers.keys() & model.tokens.with_spare_weights()
+                    unwritten = sorted(fit.weights.moved() | stale, reverse=True)
                 late = model.lessons.since(seen, _GROUP_LESSONS)
                 if len(late) == _GROUP_LESSONS and model.row.stale > snapshot.row.seq:
                     claim.release(model.sql)

@@ -15,8 +15,9 @@ from hamwise.engines.suspects import REGULAR_SENDER
 from hamwise.engines.unseen_words import groups_to_learn
 from hamwise.errors import InputError
 from hamwise.learning.examples import Rehearsal, example_of, traits_to_learn
+from hamwise.learning.first_fit import FirstFit
 from hamwise.learning.ledger_fit import is_outgrown
-from hamwise.learning.refitting import GAP_SECONDS
+from hamwise.learning.refitting import GAP_SECONDS, Loaded
 from hamwise.mail.identity import DIGEST_VERSION
 from hamwise.settings import Settings
 from hamwise.store import Database, Model, changing
@@ -59,6 +60,7 @@ class Teaching:
         self._counts: Counter[str] = Counter()
         self._waits_for_refit = False
         self._last_model: Model | None = None
+        self.loaded: Loaded | None = None  # for the refit that follows
 
     @property
     def change(self) -> Change:
@@ -73,7 +75,8 @@ class Teaching:
     def learn_all(self, lessons: Iterable[Lesson]) -> None:
         """Teach new lessons. A message that comes under both labels is learned as neither, and is skipped."""
         seen: dict[str, tuple[Label | None, list[Effect]]] = {}  # a message's label, and each copy's effect
-        for group in _in_groups(lessons):
+        first_fit = FirstFit(self._store, self._name, self._settings)
+        for group in _in_groups(first_fit.noting(lessons)):
             with self._writing() as model:
                 if len(group) == 1 and not seen and self._is_echo(model, group[0]):
                     self._counts["known"] += 1
@@ -92,6 +95,8 @@ class Teaching:
                         self._withdraw(model, lesson.id, effects)
                         seen[lesson.id] = None, []
                     defer = defer or _is_large(self._counts["relabelled"], model)
+        if self._last_model and self._origin != "suspects":  # those lessons are stored as confirmed
+            self.loaded = first_fit.loaded(self._last_model, self._counts["learned"])
 
     def merge_all(self, lessons: Iterable[Lesson]) -> None:
         """Teach the lessons of an export, which keep their own times."""

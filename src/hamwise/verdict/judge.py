@@ -1,9 +1,9 @@
 """The model's own verdicts and explanations, from one snapshot. `verdict/rules.py` may overrule them."""
 
 import heapq
+import itertools
 import math
 from collections.abc import Iterable
-from itertools import compress
 
 from hamwise.engines import cutoffs, engine_named, tuned
 from hamwise.engines.calibration import MIN_LESSONS, OUTDATED, Calibration, combined, from_text
@@ -103,10 +103,9 @@ class Judge:
     def verdicts(self, readings: list[Reading]) -> list[Verdict]:
         for start in range(0, len(readings), _LOADED_AT_ONCE):
             some = readings[start : start + _LOADED_AT_ONCE]
-            tokens = set[str]().union(
-                *[group for reading in some for group in (*reading.groups, reading.unseen)]
-            )
+            groups = [group for reading in some for group in (*reading.groups, reading.unseen)]
             for model in self._models:
+                tokens = itertools.chain.from_iterable(groups)
                 (model.tokens.load if self._engine.needs_counts else model.tokens.load_means)(tokens)
         return [self._judged(reading)[0] for reading in readings]
 
@@ -116,7 +115,7 @@ class Judge:
         for model in self._models:
             (model.tokens.load if needs_counts else model.tokens.load_means)(tokens)
         verdict, chain, traits = self._judged(reading)
-        ratios = dict(compress(zip(chain.tokens, chain.log_ratios, strict=True), chain.log_ratios))
+        ratios = dict(itertools.compress(zip(chain.tokens, chain.log_ratios, strict=True), chain.log_ratios))
         clues: list[Clue] = []
         adjustments = dict(chain.adjustments)
         if top:

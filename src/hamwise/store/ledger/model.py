@@ -16,7 +16,7 @@ class Model:
         self.sql = transaction
         self.name = name
         self._row = self._saved_row = model_row.read(transaction, name)
-        self.tokens = TokenTable(transaction, self._row.id, self._row.slot)
+        self.tokens = TokenTable(transaction, self._row.id, self._row.slot, self._row.tokens)
         self._histogram = HistogramTable(transaction, self._row.id)
 
     @property

@@ -11,6 +11,9 @@ from hamwise.store.ledger.histogram import Counts
 from hamwise.values import Label, Lesson
 
 _MAX_SHARED = 150_000  # cached entries that are kept from one transaction to the next: about 20 MB
+# Reading every mean in order takes about as long as looking up a fifth of them, so that is done once so many
+# have been looked up. One message has fewer tokens than the least, and never waits for it.
+_SCAN_AFTER_SHARE, _SCAN_AFTER_LEAST = 0.2, 5000
 
 
 class TokenTable:
@@ -22,14 +25,15 @@ class TokenTable:
     refit fills the other.
     """
 
-    def __init__(self, sql: Transaction, model: int, slot: int) -> None:
+    def __init__(self, sql: Transaction, model: int, slot: int, size: int) -> None:
         self.spam: Counter[str] = Counter()
         self.ham: Counter[str] = Counter()
         self.mean: dict[str, float] = defaultdict(float)
         self.variance: dict[str, float] = defaultdict(repeat(1.0).__next__)
-        self._sql, self._model, self._slot = sql, model, slot
+        self._sql, self._model, self._slot, self._size = sql, model, slot, size
         self._loaded: set[str] = set()
         self._has_all = not model  # a model that is new has no token in the store that is not here
+        self._has_all_means = False
         self._counted: set[str] = set()  # tokens whose counts are not saved
         self._moved: set[str] = set()  # tokens whose weights are not saved
         # Groups of tokens by label and step. Counting many lessons at once takes one call to the store.
@@ -42,6 +46,7 @@ class TokenTable:
         if sum(len(table) for table in tables) + len(other._loaded) < _MAX_SHARED:
             self.spam, self.ham, self.mean, self.variance = tables
             self._loaded, self._has_all = other._loaded, other._has_all
+            self._has_all_means = other._has_all_means
 
     def load(self, tokens: Iterable[str]) -> None:
         """Fetch, in one call, the counts and weights of whichever of these tokens are not yet here."""
@@ -64,7 +69,15 @@ class TokenTable:
 
     def load_means(self, tokens: Iterable[str]) -> None:
         """Fetch only the means, at half the cost. They are all that a `tuned` verdict needs."""
-        if not self._has_all and (wanted := dict.fromkeys(filterfalse(self.mean.__contains__, tokens), 0.0)):
+        if self._has_all or self._has_all_means:
+            return
+        if max(_SCAN_AFTER_LEAST, _SCAN_AFTER_SHARE * self._size) < len(self.mean) < _MAX_SHARED - self._size:
+            statement = (
+                f"SELECT token, mean{self._slot} FROM tokens WHERE model = ? AND mean{self._slot} <> 0"
+            )
+            self.mean.update(dict(self._sql.rows(statement, self._model)) | self.mean)
+            self._has_all_means = True
+        elif wanted := dict.fromkeys(filterfalse(self.mean.__contains__, tokens), 0.0):
             wanted.update(self._select(f"mean{self._slot}", wanted))
             self.mean.update(wanted)
 
@@ -92,6 +105,12 @@ class TokenTable:
         if gone:
             self._sql.rows("DELETE FROM tokens WHERE model = ? AND token IN carray(?)", model, sorted(gone))
         self._counted, self._moved = set(), set()
+
+    def with_spare_weights(self) -> list[str]:
+        """Return the tokens whose weights in the spare slot are not those of a new token. It is a scan."""
+        spare = 1 - self._slot
+        statement = f"SELECT token FROM tokens WHERE model = ? AND (mean{spare} <> 0 OR variance{spare} <> 1)"
+        return [token for (token,) in self._sql.rows(statement, self._model)]
 
     def write_spare_weights(self, weights: Iterable[tuple[str, float, float]]) -> None:
         """Write tokens' means and variances to the slot that verdicts do not read."""
