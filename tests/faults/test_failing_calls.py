@@ -85,7 +85,7 @@ def test_a_delivery_is_stamped_error_and_the_next_is_judged(any_home, user):
         if first.verdict.label != "error":
             break  # past the last call, or at one that only records the history
         assert failed
-        assert first.stamps == [("X-Hamwise", "error; code=store")]
+        assert first.stamps == [("X-Hamwise", "error; code=store"), ("X-Hamwise-Sent", None)]
         assert spam_filter.store.name in first.cause
     assert number > 2
     assert first.verdict.label == "spam"
