@@ -53,7 +53,7 @@ def starter(own: Calibration, site: Calibration | None, kinds: Iterable[Kind] = 
     Where the site has ham, it has learned these already, and a layer need only not contradict them.
     """
     both = combined(site, own) if site else own
-    if both.fitted_ham < MIN_LESSONS:  # nothing is judged yet, and it would swamp the first few lessons
+    if max(both.fitted_spam, both.fitted_ham) < MIN_LESSONS:  # it would swamp the first few lessons
         return []
     goal = 0.0 if site and site.ham >= MIN_LESSONS else arow.HAM_GOAL
     return [
