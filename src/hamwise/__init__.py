@@ -27,7 +27,7 @@ else:
         return Filter
 
 
-__version__ = "2.0.0"
+__version__ = "3.0.0"
 __all__ = [
     "Batch",
     "Change",
