@@ -66,7 +66,7 @@ def fill(home: str, count: int) -> tuple[dict[str, str], dict[str, object]]:
     with hamwise.open(home) as spam_filter:
         spam_filter.learn_all((raw, label) for label in ("ham", "spam") for raw in sample(label))
         readings = [read(raw) for name in ("ham", "spam") for raw in sample(name)]
-        judged = [(reading, spam_filter.explain(reading, top=0)) for reading in readings]
+        judged = [(reading, spam_filter.grounds(reading)) for reading in readings]
         middle = count // 2 // len(USERS) * len(USERS)
         waiting = spam_filter.history.waiting = deque()  # as in a service
         for number in range(count):

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from hamwise.engines.calibration import MIN_LESSONS
@@ -19,7 +20,19 @@ from hamwise.settings import Settings, find_home, load_settings
 from hamwise.store import Database, Model, Transaction, changing, open_store
 from hamwise.store.history.writing import History
 from hamwise.text import Text
-from hamwise.values import ORIGINS, SITE, Batch, Change, Explanation, Label, Origin, Rank, Status, Verdict
+from hamwise.values import (
+    ORIGINS,
+    SITE,
+    Batch,
+    Change,
+    Explanation,
+    Label,
+    Origin,
+    Rank,
+    Reading,
+    Status,
+    Verdict,
+)
 from hamwise.verdict import own_digest
 from hamwise.verdict.case import Case, Cases
 from hamwise.verdict.judge import Judge, missing_ham
@@ -101,9 +114,22 @@ class Filter(Scope):
             engine: As for `classify`.
             top: How many of the strongest clues to list. The others are summed.
         """
-        reading = read(message)
+        return self._explained(read(message), engine, partial(Judge.explanation, top=top))
+
+    def grounds(self, reading: Reading, *, engine: str | None = None) -> Explanation:
+        """Judge a delivery, and return what the history keeps of why. This is not for a user's eyes.
+
+        Args:
+            reading: The message, as `read` returns it.
+            engine: As for `classify`.
+        """
+        return self._explained(reading, engine, Judge.grounds)
+
+    def _explained(
+        self, reading: Reading, engine: str | None, explain: Callable[[Judge, Reading], Explanation]
+    ) -> Explanation:
         with self._judging(engine) as (transaction, judge):
-            found = judge.explanation(reading, top)
+            found = explain(judge, reading)
             verdict, notes = decide(Case(reading, found.verdict, Cases(self, transaction, [reading])))
             from_sender = own_lessons_from(self, transaction, reading)
         return found._replace(verdict=verdict, notes=found.notes + notes, from_sender=from_sender)

@@ -45,7 +45,7 @@ def deliver(
         reading = read(message)
         if source in ("milter", "smtp"):  # it is just coming in from outside, so a seal on it is a copy
             reading = reading._replace(sent_seal=None)
-        why = spam_filter.explain(reading, engine=engine, top=0)
+        why = spam_filter.grounds(reading, engine=engine)
         if source:
             remember(spam_filter, reading, why, source)
         return Delivery(why.verdict, _stamps(why.verdict, spam_filter.settings), reading)

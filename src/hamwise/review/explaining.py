@@ -11,7 +11,8 @@ from hamwise.review.messages import Entry
 from hamwise.review.suspects import reading_of
 from hamwise.store import Model
 from hamwise.store.ledger import activity
-from hamwise.values import Clue, Explanation, Lesson, Reading
+from hamwise.values import SITE, Clue, Explanation, Lesson, Reading
+from hamwise.verdict import privacy
 
 
 class Recalled(NamedTuple):
@@ -29,7 +30,11 @@ def of_entry(spam_filter: Filter, entry: Entry) -> Recalled:
             raise InputError("This message has just left the history.")
         reading = history.reading(entry)
         then = history.grounds(entry, reading)
-    return Recalled(messages.judge_of(spam_filter, entry), reading, entry, then)
+    judge = messages.judge_of(spam_filter, entry)
+    if then and judge.model != SITE:
+        with judge.store.reading() as sql:
+            then = privacy.for_user(then, Model(sql, SITE), Model(sql, judge.model))
+    return Recalled(judge, reading, entry, then)
 
 
 def of_id(spam_filter: Filter, prefix: str) -> Recalled:

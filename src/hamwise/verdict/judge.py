@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from hamwise.engines import cutoffs, engine_named, tuned
 from hamwise.engines.calibration import MIN_LESSONS, OUTDATED, Calibration, combined, from_text
-from hamwise.engines.chain import ABSENT, WITHHELD, Chain, log_r0, probability
+from hamwise.engines.chain import ABSENT, Chain, log_r0, probability
 from hamwise.engines.cutoffs import Cutoffs
 from hamwise.learning.outdated_layers import is_one_sided
 from hamwise.settings import Settings
@@ -25,14 +25,12 @@ from hamwise.values import (
     Verdict,
     every_token,
 )
+from hamwise.verdict import privacy
 from hamwise.world.kinds import PLURALS
 from hamwise.world.signs import sentence_for
 from hamwise.world.traits import signs_that_count, traits_of
 
 _LOADED_AT_ONCE = 100  # messages whose tokens are fetched in one query, which bounds its memory
-# A user's explanation does not name a token of the site's ham that is this rare, or that names a sender.
-_PRIVATE_BELOW = 3
-_NAMES_SENDER = ("from:address:", "from:name:", "from:user:")
 
 
 def level_of(site: Model, personal: Model | None, settings: Settings) -> Level:
@@ -75,7 +73,7 @@ class Judge:
         engine: str | None = None,
     ) -> None:
         self._site = site
-        self._sees_site = personal is None
+        self._layer = personal  # even an empty one shows that a user is asking
         self._personal = personal if personal and personal.size else None
         self._models = [model for model in (self._personal, site) if model]
         self._settings = settings
@@ -109,38 +107,25 @@ class Judge:
                 (model.tokens.load if self._engine.needs_counts else model.tokens.load_means)(tokens)
         return [self._judged(reading)[0] for reading in readings]
 
-    def explanation(self, reading: Reading, top: int) -> Explanation:
-        """Explain a verdict. Each delivery calls this with a `top` of 0, which must cost little more."""
-        tokens, needs_counts = every_token(reading.groups), top or self._engine.needs_counts
+    def grounds(self, reading: Reading) -> Explanation:
+        """Explain a verdict for the history, at little more than its cost. Nothing is withheld yet."""
+        tokens = every_token(reading.groups)
         for model in self._models:
-            (model.tokens.load if needs_counts else model.tokens.load_means)(tokens)
+            (model.tokens.load if self._engine.needs_counts else model.tokens.load_means)(tokens)
         verdict, chain, traits = self._judged(reading)
         ratios = dict(itertools.compress(zip(chain.tokens, chain.log_ratios, strict=True), chain.log_ratios))
-        clues: list[Clue] = []
-        adjustments = dict(chain.adjustments)
-        if top:
-            if private := [
-                token for token in ratios if self._is_private(token) and not any(self._counts(token))
-            ]:
-                adjustments[WITHHELD] = math.fsum(map(ratios.pop, private))
-            present = [Clue(token, True, ratio, *self._counts(token)) for token, ratio in ratios.items()]
-            clues = heapq.nlargest(top, [*present, *self._absent(reading)], key=lambda c: abs(c.log_ratio))
-        if named_absent := [clue.log_ratio for clue in clues if not clue.present]:
-            adjustments[ABSENT] -= math.fsum(named_absent)
         prior = log_r0(self._settings.prior)
-        rest = 0.0 - math.fsum((verdict.log_odds, prior, *(clue.log_ratio for clue in clues)))
-        weaker = len(ratios) + len(named_absent) - len(clues)
         return Explanation(
             verdict,
             prior,
-            tuple(clues),
-            rest,
-            weaker,
-            adjustments,
+            (),
+            0.0 - (verdict.log_odds + prior),
+            len(ratios),
+            dict(chain.adjustments),
             self._learned(reading),
             self._notes(verdict, traits),
             tuple(
-                Sign(name, sentence_for(name, traits.site, reading), adjustments[name])
+                Sign(name, sentence_for(name, traits.site, reading), chain.adjustments[name])
                 for name in traits.signs
             )
             if traits
@@ -148,6 +133,24 @@ class Judge:
             log_ratios=ratios,
             lessons=self.lessons,
         )
+
+    def explanation(self, reading: Reading, top: int) -> Explanation:
+        """Explain a verdict to a person, and name its `top` strongest clues."""
+        for model in self._models:
+            model.tokens.load(every_token(reading.groups))
+        found = self.grounds(reading)
+        if self._layer:
+            found = privacy.for_user(found, self._site, self._layer)
+        if not top:
+            return found
+        present = [Clue(token, True, it, *self._counts(token)) for token, it in found.log_ratios.items()]
+        clues = heapq.nlargest(top, [*present, *self._absent(reading)], key=lambda c: abs(c.log_ratio))
+        adjustments = dict(found.adjustments)
+        if named_absent := [clue.log_ratio for clue in clues if not clue.present]:
+            adjustments[ABSENT] -= math.fsum(named_absent)
+        rest = 0.0 - math.fsum((found.verdict.log_odds, found.log_r0, *(clue.log_ratio for clue in clues)))
+        weaker = found.rest + len(named_absent) - len(clues)
+        return found._replace(clues=tuple(clues), log_rest=rest, rest=weaker, adjustments=adjustments)
 
     def _judged(self, reading: Reading) -> tuple[Verdict, Chain, Traits | None]:
         chain, bounds = self._engine.chain(reading.groups, self._site, self._personal), self.cutoffs
@@ -189,17 +192,12 @@ class Judge:
         return ("It was not junked, because one sign alone never junks a message.",)
 
     def _counts(self, token: str) -> tuple[int, int]:
-        models = self._models[:-1] if self._is_private(token) else self._models
+        models = self._models[:-1] if self._layer and privacy.is_private(token, self._site) else self._models
         return sum(it.tokens.spam[token] for it in models), sum(it.tokens.ham[token] for it in models)
-
-    def _is_private(self, token: str) -> bool:
-        """Say whether to keep from a user that the site's ham, which is other people's mail, has a token."""
-        ham = 0 if self._sees_site else self._site.tokens.ham[token]
-        return ham > 0 and (ham < _PRIVATE_BELOW or token.startswith(_NAMES_SENDER))
 
     def _absent(self, reading: Reading) -> Iterable[Clue]:
         # A user may not read the site's vocabulary, which is other people's mail, beyond the words in hand.
-        return self._engine.absent_clues(reading.groups, self._site) if self._sees_site else ()
+        return () if self._layer else self._engine.absent_clues(reading.groups, self._site)
 
     def _learned(self, reading: Reading) -> Label | None:
         labels = (model.lessons.labels([reading.id]).get(reading.id) for model in self._models)
