@@ -321,9 +321,16 @@ class Filter(Scope):
 
         if origin not in ORIGINS:
             raise InputError(f"The origin is one of {', '.join(ORIGINS)}, not {origin!r:.40}.")
+        self._upgrade_site()
         return Teaching(self.store, self.model, self.settings, origin, note)
 
+    def _upgrade_site(self) -> None:
+        """A layer is fitted to the site's weights, so those must not be an earlier release's."""
+        if self.model != SITE:
+            self.refits.finish_upgrade(SITE, self.home)
+
     def _refitted(self, change: Change) -> Change:
+        self._upgrade_site()
         self.refits.after_change(self.model, change, self.on_refit)
         self._share()
         return change

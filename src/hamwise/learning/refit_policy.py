@@ -8,6 +8,7 @@ Otherwise a service leaves it to a thread, and a command that a mail program wai
 """
 
 import sys
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -27,6 +28,8 @@ if TYPE_CHECKING:  # every filter has a policy, but one that only judges is spar
 
 _QUICK_LESSONS = 200  # a model of this size is refitted in about the time that a few calls take
 _UPGRADED_AT_ONCE = 10_000  # lessons, which take about ten seconds
+_POLL_SECONDS = 0.05  # between looks at a refit that another caller is running
+_LOCK_SECONDS = 0.5  # enough for another caller to announce its refit; a verdict waits for no other writer
 _QUICK_FOR_EACH_TAUGHT = 25  # whoever has just taught a 25th of the model can wait for all of it
 
 
@@ -65,21 +68,32 @@ class Refits:
         """Refit the site, and then this model, if an earlier release fitted them. Nobody need train again.
 
         A verdict waits for this only if it takes a few seconds. Until it is done, verdicts are `unsure`.
+        Verdicts that come together wait for one refit, as each would take as long again with its own.
         """
         from hamwise.learning.refitting import refit
 
+        deadline = time.monotonic() + _LOCK_SECONDS
         for each in dict.fromkeys((SITE, name)):
             with suppress(StoreError):
-                with self._store.reading() as transaction:
-                    model = Model(transaction, each)
-                    if model.calibration != OUTDATED or transaction.is_locked(each):
-                        continue
-                if model.size > _UPGRADED_AT_ONCE:
-                    (self._run_elsewhere or partial(self._start_process, home))(each)
-                    return
-                with self._store.writing(each) as transaction:  # this fails at once if it is read-only
-                    RefitClaim(each).announce(transaction)
-                refit(self._store, each, self._settings, lambda: None)
+                while True:
+                    with self._store.reading() as transaction:
+                        model = Model(transaction, each)
+                        if model.calibration != OUTDATED:
+                            break
+                        is_busy, is_locked = (
+                            RefitClaim(each).is_busy(transaction),
+                            transaction.is_locked(each),
+                        )
+                    if model.size > _UPGRADED_AT_ONCE:
+                        if not (is_busy or is_locked):
+                            (self._run_elsewhere or partial(self._start_process, home))(each)
+                        return
+                    if is_locked and not is_busy and time.monotonic() > deadline:
+                        return
+                    if not (is_busy or is_locked) and self._announce(each):
+                        refit(self._store, each, self._settings, lambda: None)
+                        break
+                    time.sleep(_POLL_SECONDS)
 
     def after_teaching(self, name: str, teaching: "Teaching", tick: Callable[[], object]) -> None:
         """Like `after_change`, but a lesson that is in force already does not depend on the refit.
@@ -136,14 +150,20 @@ class Refits:
         else:
             refit(self._store, name, self._settings, tick)
 
-    def _start_process(self, home: str, name: str) -> None:
-        import subprocess
-
+    def _announce(self, name: str) -> bool:
+        """Announce a refit, or return False if one is under way. It fails at once in a read-only store."""
         claim = RefitClaim(name)
         with self._store.writing(name) as transaction:
             if claim.is_busy(transaction):
-                return  # that refit looks for more to do when it ends
+                return False
             claim.announce(transaction)
+        return True
+
+    def _start_process(self, home: str, name: str) -> None:
+        import subprocess
+
+        if not self._announce(name):
+            return  # that refit looks for more to do when it ends
         # It holds none of the caller's pipes, which the caller may read until they close.
         subprocess.Popen(
             [sys.executable, "-P", "-m", "hamwise.learning.refit_process", home, name],
