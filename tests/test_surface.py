@@ -14,7 +14,7 @@ from hamwise.settings import Settings
 from hamwise.sklearn import SpamClassifier
 
 PINNED = Path(__file__).with_name("surface.txt")
-INTERNAL_METHODS = {"refit_in_background"}
+INTERNAL_METHODS = {"grounds", "refit_in_background"}
 
 
 def parameters(name, function):

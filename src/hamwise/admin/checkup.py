@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from hamwise.admin import server_names
+from hamwise.engines.calibration import OUTDATED
 from hamwise.errors import OlderFormatError, StoreError
 from hamwise.filter.core import Filter
 from hamwise.limits import DAY
@@ -179,11 +180,13 @@ def _counts(models: list[Model], command: Command) -> list[Finding]:
 
 def _weights(models: list[Model], command: Command) -> list[Finding]:
     advice = "Out of date. Unless a refit is under way, run:"
+    is_upgraded = any(model.calibration == OUTDATED for model in models)
+    sound = "Those of an earlier release are fitted again when first used." if is_upgraded else "Up to date."
     return [
         Finding("weights", "warning", f"{advice} {command('rebuild', model.name)}")
         for model in models
-        if model.needs_refit
-    ] or [Finding("weights", "ok", "Up to date.")]
+        if model.needs_refit and model.calibration != OUTDATED
+    ] or [Finding("weights", "ok", sound)]
 
 
 def _balance(status: Status, command: Command) -> Finding:

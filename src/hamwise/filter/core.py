@@ -68,7 +68,7 @@ class Filter(Scope):
         self.home = find_home(home)
         self.settings = settings if isinstance(settings, Settings) else load_settings(self.home, settings)
         super().__init__(self.settings, self._open_store(), History(self.home, self.settings), user)
-        self.refits = Refits(self.store, self.settings)
+        self.refits = Refits(self.store, self.settings, None if settings else self.home)
         self.on_refit: Callable[[], object] = lambda: None  # called for each lesson that a refit goes over
         self._last_site: list[Model | None] = [None]  # in a list, so that `for_user` shares it
 
@@ -305,7 +305,7 @@ class Filter(Scope):
             if not (judge := self._judge(transaction, engine)).is_outdated:
                 yield transaction, judge
                 return
-        self.refits.finish_upgrade(self.model, self.home)
+        self.refits.finish_upgrade(self.model)
         with self.store.reading() as transaction:
             yield transaction, self._judge(transaction, engine)
 
@@ -327,7 +327,7 @@ class Filter(Scope):
     def _upgrade_site(self) -> None:
         """A layer is fitted to the site's weights, so those must not be an earlier release's."""
         if self.model != SITE:
-            self.refits.finish_upgrade(SITE, self.home)
+            self.refits.finish_upgrade(SITE)
 
     def _refitted(self, change: Change) -> Change:
         self._upgrade_site()

@@ -34,9 +34,13 @@ _QUICK_FOR_EACH_TAUGHT = 25  # whoever has just taught a 25th of the model can w
 
 
 class Refits:
-    """Shared by a filter and the views that `for_user` makes of it."""
+    """Shared by a filter and the views that `for_user` makes of it.
 
-    def __init__(self, store: Database, settings: Settings) -> None:
+    Give `home` only if another process would find the same store and settings there.
+    """
+
+    def __init__(self, store: Database, settings: Settings, home: str | None = None) -> None:
+        self._home = home
         self._store = store
         self._settings = settings
         self._run_elsewhere: Callable[[str], None] | None = None
@@ -64,14 +68,15 @@ class Refits:
         self.close()
         self.after_change(name, Change(), tick)
 
-    def finish_upgrade(self, name: str, home: str) -> None:
+    def finish_upgrade(self, name: str) -> None:
         """Refit the site, and then this model, if an earlier release fitted them. Nobody need train again.
 
-        A verdict waits for this only if it takes a few seconds. Until it is done, verdicts are `unsure`.
+        A slow refit runs elsewhere if it can, and until it is done, verdicts are `unsure`.
         Verdicts that come together wait for one refit, as each would take as long again with its own.
         """
         from hamwise.learning.refitting import refit
 
+        elsewhere = self._run_elsewhere or (partial(self._start_process, self._home) if self._home else None)
         deadline = time.monotonic() + _LOCK_SECONDS
         for each in dict.fromkeys((SITE, name)):
             with suppress(StoreError):
@@ -84,9 +89,9 @@ class Refits:
                             RefitClaim(each).is_busy(transaction),
                             transaction.is_locked(each),
                         )
-                    if model.size > _UPGRADED_AT_ONCE:
+                    if elsewhere and model.size > _UPGRADED_AT_ONCE:
                         if not (is_busy or is_locked):
-                            (self._run_elsewhere or partial(self._start_process, home))(each)
+                            elsewhere(each)
                         return
                     if is_locked and not is_busy and time.monotonic() > deadline:
                         return

@@ -31,7 +31,7 @@ def _tune(args: argparse.Namespace) -> None:
     with opened(args) as spam_filter:
         if args.level:
             levels.set_level(spam_filter, None if args.level == _DEFAULT else args.level)
-        spam_filter.refits.finish_upgrade(spam_filter.model, spam_filter.home)
+        spam_filter.refits.finish_upgrade(spam_filter.model)
         outlook = levels.outlook(spam_filter)
     if args.level:
         inform(f"The level for {spam_filter.user or 'the site'} is now {outlook.level}.")

@@ -210,7 +210,7 @@ def _renew_password(args: argparse.Namespace, home: str, name: str, account: Acc
 
 def _show_forecast(spam_filter: Filter) -> None:
     """Say what an unsure folder would hold, from the figures that `hamwise tune` shows."""
-    spam_filter.refits.finish_upgrade(spam_filter.model, spam_filter.home)
+    spam_filter.refits.finish_upgrade(spam_filter.model)
     inform(expectation(found := outlook(spam_filter)))
     if found.is_trained and (forecast := found.in_force):
         inform(
