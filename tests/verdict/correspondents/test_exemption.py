@@ -141,3 +141,11 @@ def test_an_id_that_was_recorded_without_recipients_counts_for_those_written_to_
         senders = SUPPLIER, COLLEAGUE, "old@club.example", "x@evil.example"
         found = reasons(site, *(spammy(ANSWER, sender) for sender in senders), bounce(letter()))
         assert found == ["correspondent", "correspondent", "untrained", "untrained", "bounce"]
+
+
+def test_one_tenant_of_microsoft_does_not_answer_for_another(ann):
+    record_sent(ann, [letter("kim@firm.onmicrosoft.com", id=3)])
+    answers = (
+        spammy("In-Reply-To: <3@example.org>\n", f"jo@{it}.onmicrosoft.com") for it in ("firm", "evil")
+    )
+    assert reasons(ann, *answers) == ["correspondent", "model"]

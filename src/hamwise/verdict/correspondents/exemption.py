@@ -4,6 +4,7 @@ The id of a sent message proves little by itself: a spammer who was answered kno
 who reads a list's archive. It counts only together with a recipient of that message who is still trusted.
 """
 
+from hamwise.mail.domains import domain_of
 from hamwise.values import SITE
 from hamwise.verdict.case import Case, Match
 from hamwise.verdict.correspondents.record import (
@@ -16,6 +17,7 @@ from hamwise.verdict.correspondents.record import (
     why_not_genuine,
 )
 
+_TENANTS = "onmicrosoft.com"  # anyone can have a name under it, though it is no public suffix
 _DISTRUSTED = "that recipient is blocked, or such mail has been marked as spam before"
 
 
@@ -84,9 +86,10 @@ def _same_owner(one: str, other: str) -> bool:
     """Whether two addresses are at one site, and it is not one where anyone can get an address."""
     from hamwise.verdict.sender_lists.lists import is_shared
 
-    return (
-        bool(one) and site_of_address(one) == site_of_address(other) and not is_shared(site_of_address(one))
-    )
+    site = site_of_address(one)
+    if site == _TENANTS:
+        return domain_of(one) == domain_of(other)
+    return bool(one) and site == site_of_address(other) and not is_shared(site)
 
 
 def _sent(case: Case) -> str:
