@@ -103,6 +103,7 @@ def test_posing_as_an_answer_changes_no_token():
     [
         '<base href="https://lure.test/"><a href="offer">here</a>',
         '<form action="https://lure.test/"><input name=a></form>',
+        '<form><button formaction="https://lure.test/">Go</button></form>',
         '<meta http-equiv=Refresh content="0; URL=https://lure.test/">',
     ],
 )
@@ -174,6 +175,8 @@ def test_a_letter_about_something_outside_is_no_banner(text):
         "{Externe}",
         "Re: [EXT] Re:",
         "EXT -",
+        "[EXTERNAL] -",
+        "[External Email] -",
         "**EXTERNAL**",
         "[CAUTION: External Sender]",
         "[Suspected Phishing]",

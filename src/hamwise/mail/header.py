@@ -103,10 +103,10 @@ class Header:
 
 @lru_cache(maxsize=8)  # the tokens and the display each ask for it
 def _subject(value: bytes, charset: str) -> str:
-    subject = without_tags(field_text(value, charset))
+    subject = without_tags(written := field_text(value, charset))
     if _MAY_HAVE_TAG.search(subject.lower()):
         subject = " ".join((re.sub(_GATEWAY_TAG, " ", subject[:KIB]) + subject[KIB:]).split())
-    return subject
+    return subject if written.lstrip().startswith("-") else subject.removeprefix("- ")  # as in `[EXT] - `
 
 
 @lru_cache(maxsize=8)  # the identity and the tokens each ask for it

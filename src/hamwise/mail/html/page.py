@@ -36,7 +36,13 @@ from hamwise.mail.html.tree import BODY, ROOT, Tree
 _BREAKS = names("br button hr img input select textarea")  # these part words, though they are no blocks
 _HEAD = names("base link meta script style title")
 _OPENING = _HEAD | {"html", "head", "body", ""}  # the tags before a page's content
-_ADDRESSES = {"a": ("href", "xlink:href"), "area": ("href",), "form": ("action",)}
+_ADDRESSES = {
+    "a": ("href", "xlink:href"),
+    "area": ("href",),
+    "form": ("action",),
+    "button": ("formaction",),
+    "input": ("formaction",),
+}
 _REFRESH = re.compile(r"""[\d.\s]*+[;,]?\s*+(?:url\s*+=\s*+)?['"]?([^'"]*+)""", re.I)
 _HAS_SITE = re.compile(r"\s*+(?:[a-zA-Z][\w+.-]*+:|[/\\]{2}|#|$)")  # or needs none
 _BARE = names("script style template title")  # their attributes are no part of `Page.markup`
