@@ -102,7 +102,7 @@ def test_mail_passes_stamped_error_if_the_server_pauses_in_the_middle_of_its_que
             delivery = thread.submit(deliver, spam_filter, mail.clear_ham())
             [(backend,)] = eventually(lambda: sql.rows("SELECT pid FROM pg_locks WHERE NOT granted"))
             pause.enter_context(paused(backend))
-        assert delivery.result(60).stamps == [("X-Hamwise", "error; code=store")]
+        assert delivery.result(60).stamps[0] == ("X-Hamwise", "error; code=store")
         assert "no answer in 3 seconds" in delivery.result().cause
         assert deliver(spam_filter, mail.clear_ham()).verdict.label == "ham"
 

@@ -140,3 +140,8 @@ def test_the_shipped_tokens_are_those_of_the_starter_ham_and_none_can_be_forged(
     tokens = [token for some in starter_ham().values() for _, groups in some for token in every_token(groups)]
     assert len(tokens) > 10_000
     assert not [token for token in tokens if token.startswith(("auth:", "dkim:", "from:domain:"))]
+
+
+def test_a_written_cutoff_junks_nothing_until_there_is_enough_spam():
+    assert taught(3, spam_cutoff=0.6).classify(ONE_SIGN).reason == "untrained"
+    assert taught(15, spam_cutoff=0.6).classify(OBVIOUS).label == "spam"

@@ -166,7 +166,9 @@ class Judge:
                 model.tokens.load_means(reading.unseen)
             chain = tuned.with_unseen(chain, reading, self._models)
         log_odds = chain.log_odds(self._settings.prior)
-        is_trained = self._knows_ham and (traits is not None or self.lessons[0] >= MIN_LESSONS)
+        # A cut-off from the settings is not raised for a lack of lessons, so it needs them.
+        is_guarded = traits is not None and not self._settings.spam_cutoff
+        is_trained = self._knows_ham and (is_guarded or self.lessons[0] >= MIN_LESSONS)
         verdict = Verdict(
             label=bounds.outcome(log_odds) if is_trained else "unsure",
             probability=probability(log_odds),
