@@ -44,10 +44,10 @@ def layer_correction(site: float, own: float, own_ham_share: float) -> float:
     """Return what is added to the sum of the site's margin and a user's.
 
     Where the layer is sure and the site disagrees, the site's margin fades out. Where a layer that has
-    little ham of its own is not sure of spam, its margin fades out instead: it repeats what the site knows,
-    and counting that twice junked up to 7% of good mail.
+    little of the ham is not sure, its own margin fades out instead: it repeats what the site knows, and
+    counting that twice junked up to 7% of good mail, or let a fifth more of the spam through.
     """
     strength = own / SPAM_GOAL if own > 0 else -own / HAM_GOAL
     sureness = min(1.0, max(0.0, (strength - USER_SPEAKS) / (USER_DECIDES - USER_SPEAKS)))
     overruled = site * sureness if own * site < 0 else 0.0
-    return -overruled - max(own, 0.0) * (1 - sureness) * (1 - own_ham_share)
+    return -overruled - own * (1 - sureness) * (1 - own_ham_share)
