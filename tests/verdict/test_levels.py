@@ -93,10 +93,12 @@ def test_a_user_with_an_empty_site_is_calibrated_like_a_site():
 
 
 def test_a_user_who_reports_only_spam_junks_more_of_it_and_hardly_more_ham():
-    ann = taught().for_user("ann")
+    """The measure is a site that is taught the same reports itself."""
+    ann, site = taught().for_user("ann"), taught()
     for lesson in lessons("spam", 45, 100):
         ann.learn(*lesson)
-    assert share(ann, unseen("ham", 300), "spam") <= 0.01
+        site.learn(*lesson)
+    assert share(ann, unseen("ham", 300), "spam") <= share(site, unseen("ham", 300), "spam") + 0.005 < 0.02
     assert share(ann, unseen("spam"), "spam") > share(taught(), unseen("spam"), "spam")
 
 

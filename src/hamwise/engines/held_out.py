@@ -29,6 +29,9 @@ from hamwise.values import KINDS, Traits
 _FOLDS = ((1000, 5), (2500, 3))  # folds for ledgers up to each size. A larger one has two, to keep it quick
 _MOST_ROUNDS = 3  # of scoring. Wrong labels vouch for each other, so more show once the first are left out
 _ONE_SENDERS_SHARE = 0.01  # of a class is the most that counts of one address, or a feed is the whole tail
+# Good mail that is set aside by mistake teaches nothing, so its like scores higher, and the tail is raised by
+# up to this much. The more is set aside, the likelier that it is spam.
+_FOR_SET_ASIDE = 0.2
 _LARGE_DOMAIN = 0.25  # of a class; held out whole, it would leave too little to learn from
 
 
@@ -171,7 +174,7 @@ def _scores(
     scores = []
     for case in held:
         margin = sum(margin_of(arow.gather(weights.mean, case.example.groups), case.example.inputs))
-        margin += case.site_margin + layer_correction(case.site_margin, margin, share)
+        margin += case.site_margin + layer_correction(case.site_margin + site.lean, margin, share)
         scores.append(margin + lean + SIGN * len(case.traits.signs if case.traits else ()))
     return scores
 
@@ -184,6 +187,9 @@ def _calibration(
     doubted = sorted(score for c, score in scored if c.example.sign < 0 and c.example.id in set_aside)
     ham = [score for case, score in kept if case.example.sign < 0]
     found = with_tail(counts, sorted(ham + doubted[: round(suspects.USUAL_SHARE * counts.ham)]))
+    if doubted:
+        likely_ham = max(0.0, 1 - len(doubted) / (suspects.MOST * counts.ham))
+        found = found._replace(tail_start=found.tail_start + _FOR_SET_ASIDE * likely_ham)
     both = combined(site, found) if site else found
     usual = cutoffs.of_level(both, "balanced").spam
 

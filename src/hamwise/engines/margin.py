@@ -16,7 +16,7 @@ STRONGEST_CLUE = 0.2
 GOOD_WORDS_ALLOWANCE = 0.3
 # A user's layer is sure of a message in step with its margin, from the first of these shares of its goal to
 # the second. A lesson reaches 0.87 of its goal, so it holds whatever the site learns later.
-USER_SPEAKS, USER_DECIDES = 0.45, 0.85
+USER_SPEAKS, USER_DECIDES = 0.4, 0.85
 
 
 class Margin(NamedTuple):
@@ -41,13 +41,13 @@ def margin_of(means: Sequence[Sequence[float]], inputs: Sequence[float]) -> Marg
 
 
 def layer_correction(site: float, own: float, own_ham_share: float) -> float:
-    """Return what is added to the sum of the site's margin and a user's.
+    """Return what is added to the sum of the site's score, without signs, and a user's margin.
 
-    Where the layer is sure and the site disagrees, the site's margin fades out. Where a layer that has
-    little of the ham is not sure, its own margin fades out instead: it repeats what the site knows, and
-    counting that twice junked up to 7% of good mail, or let a fifth more of the spam through.
+    A layer that has little of the ham repeats what the site knows, and counting that twice junked up to 7% of
+    good mail. So as it grows sure, its margin fades in and the site's score fades out. The more of the ham it
+    has, the more the two simply add, but a layer that is sure still overrules a site that disagrees.
     """
     strength = own / SPAM_GOAL if own > 0 else -own / HAM_GOAL
     sureness = min(1.0, max(0.0, (strength - USER_SPEAKS) / (USER_DECIDES - USER_SPEAKS)))
-    overruled = site * sureness if own * site < 0 else 0.0
-    return -overruled - own * (1 - sureness) * (1 - own_ham_share)
+    repeated = 1 - own_ham_share
+    return -site * sureness * (1.0 if own * site < 0 else repeated) - own * (1 - sureness) * repeated

@@ -11,7 +11,7 @@ from hamwise.engines.calibration import MIN_LESSONS
 
 USUAL_SHARE = 0.01  # of truly good mail looks like spam to the other lessons
 REGULAR_SENDER = 3  # an address with so many lessons under one label is not filed there by accident
-_MOST = 0.1  # of a class can be suspects. A suspect ham also scores above this share of the spam,
+MOST = 0.1  # of a class can be suspects. A suspect ham also scores above this share of the spam,
 _HAM_SPREADS = 2.0  # and this many standard deviations above the usual ham
 
 
@@ -30,8 +30,8 @@ def among(lessons: Sequence[Scored]) -> dict[str, float]:
         return {}  # the other lessons cannot tell the classes apart
     usual_ham = _quantile(ham, 0.5)
     deviation = (_quantile(ham, 0.8) - _quantile(ham, 0.2)) / 1.68  # as for a normal distribution
-    highest_ham = max(usual_ham + _HAM_SPREADS * deviation, _quantile(spam, _MOST), _quantile(ham, 1 - _MOST))
-    lowest_spam = min(usual_ham, _quantile(spam, _MOST))
+    highest_ham = max(usual_ham + _HAM_SPREADS * deviation, _quantile(spam, MOST), _quantile(ham, 1 - MOST))
+    lowest_spam = min(usual_ham, _quantile(spam, MOST))
     sent = Counter((it.address, it.is_spam) for it in lessons if it.address)
     return {
         it.id: it.score

@@ -37,7 +37,9 @@ class TunedEngine(Engine):
             adjustments[BALANCE] = layer_lean(of_site, of_user)
             adjustments[CLUE_LIMIT] += own.clue_limit
             adjustments[GOOD_WORDS_LIMIT] += own.good_words_limit
-            adjustments[LAYER] = layer_correction(sum(margin), sum(own), own_ham_share(of_site, of_user))
+            adjustments[LAYER] = layer_correction(
+                sum(margin) + of_site.lean, sum(own), own_ham_share(of_site, of_user)
+            )
         named = {what: -SLOPE * amount for what, amount in adjustments.items() if amount}
         return Chain(every_token(groups), log_ratios, named)
 
