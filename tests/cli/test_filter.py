@@ -117,7 +117,7 @@ def test_a_bad_setting_still_delivers(home):
 
 @pytest.mark.parametrize("error", ["ZeroDivisionError", "MemoryError", "KeyboardInterrupt"])
 def test_a_failure_of_any_kind_still_delivers(home, error):
-    fault = f"import hamwise\ndef fail(*_, **__): raise {error}\nhamwise.Filter.explain = fail"
+    fault = f"import hamwise\ndef fail(*_, **__): raise {error}\nhamwise.Filter.grounds = fail"
     result = filtered(home, clear_ham(), first=fault)
     assert stamp_on(clear_ham(), result) == "error; code=internal"
     assert result.stderr.count(b"\n") == 1

@@ -31,7 +31,7 @@ def test_tune_says_why_it_has_nothing_to_show_or_set(home, tmp_path):
 def test_status_says_what_to_expect_and_what_would_help(home, tmp_path):
     assert "of spam to be junked" in (said := call(home, "status").stdout.decode())
     assert "more good mail would help most" in said
-    assert "nothing is junked yet" in call(tmp_path / "new", "status").stdout.decode()
+    assert "too few lessons for a forecast" in call(tmp_path / "new", "status").stdout.decode()
     configure(home, 'engine = "bernoulli"')
     assert "bernoulli engine makes no forecast" in call(home, "status").stdout.decode()
 

@@ -38,7 +38,7 @@ def expectation(outlook: Outlook) -> str:
     if outlook.best_step == "ham" and outlook.missing_ham:
         step = f"good mail such as {outlook.missing_ham[0]} would help most"
     if not outlook.is_trained:
-        return f"Little or nothing is junked yet; {step}."
+        return f"There are too few lessons for a forecast; {step}."
     if outlook.engine != "tuned":
         return f"The {outlook.engine} engine makes no forecast, but `hamwise evaluate` measures it; {step}."
     if not (forecast := outlook.in_force):

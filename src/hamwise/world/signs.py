@@ -1,8 +1,8 @@
 """Signs: the few clues whose ratios are known before any lesson. They are found from a message's tokens.
 
-Every sign speaks for spam, so nothing that a sender forges can earn a ratio towards ham. Each was measured
-on several sources of spam and of good mail, and docs/benchmarks.md has the figures. The mildest ratio was
-over 20 to 1 for all of them, and all are held to that, because they are not independent of each other.
+Every sign speaks for spam, so nothing that a sender forges can earn a ratio towards ham. Each was measured on
+several sources (docs/benchmarks.md). In any source of today's spam it is over 20 times as common as in any
+source of good mail. All are held to that ratio, because they are not independent of each other.
 
 A spammer can avoid any of them, for instance by naming the domain in the text. The lessons then decide alone.
 """
