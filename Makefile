@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-BENCHMARKS ?= first_weeks unfamiliar other_filters accuracy text choices habits padding speed reading visibility server sharing watch pages
+BENCHMARKS ?= first_weeks unfamiliar other_filters accuracy text choices habits padding speed reading visibility server sharing watch watch_habits pages
 PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=8 --dist=worksteal --quiet
 # The tests start hundreds of processes, each of which would otherwise compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
