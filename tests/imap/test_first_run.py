@@ -56,7 +56,7 @@ def test_unread_mail_is_ham_for_want_of_any_other(untrained):
     untrained.add(*sample("ham"))
     untrained.check()
     assert untrained.lessons() == (0, 40)
-    assert "unsure until hamwise has learned 10 more spam" in untrained.said("note")
+    assert "nothing is junked until hamwise has learned 10 more spam" in untrained.said("note")
 
 
 def test_it_does_not_learn_hamwises_own_earlier_verdicts(untrained):

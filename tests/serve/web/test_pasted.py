@@ -29,7 +29,7 @@ def test_pasted_text_is_the_same_message_as_its_file(site, charset, body):
     shown = site.person().post("/why/text", {"message": typed(charset, body).replace("\n", "\r\n")})
     assert body in re.sub("<[^>]*>", "", shown.text)
     assert "It has been learned as spam" in shown.words
-    assert percent(site.filter.classify(raw).log_odds).capitalize() in shown.words
+    assert percent(site.filter.classify(raw).log_odds) in shown.words
 
 
 def test_each_pasted_part_keeps_its_own_charset_even_one_that_lacks_its_letters(shared_site):

@@ -50,6 +50,7 @@ def _learn(request: Request, body: bytes) -> Response:
 def _forget(request: Request, body: bytes) -> Response:
     given = query(request, "user", "text", "id")
     spam_filter = _acting(request, given)
+    _is_text(given)  # a wrong value is refused even where there is no body to read
     if not body and "id" not in given:
         raise InputError("Send the message to forget as the body, or its id as `id`.")
     ids = [*([given["id"]] if "id" in given else []), *([_reading(body, given).id] if body else [])]
@@ -82,12 +83,16 @@ def _reading(body: bytes, given: Values) -> Reading:
     """Read the body as mail, or with `text=true` as plain text."""
     if not body or body.isspace():
         raise InputError("The body is empty. Send the raw message: curl --data-binary @message.eml.")
-    if "text" not in given or choice(given, "text", ("true", "false")) == "false":
+    if not _is_text(given):
         return read(body)
     try:
         return read(Text(body.decode("utf-8-sig")))
     except UnicodeDecodeError:
         raise InputError("With `text=true` the body must be UTF-8. Send it in that encoding.") from None
+
+
+def _is_text(given: Values) -> bool:
+    return "text" in given and choice(given, "text", ("true", "false")) == "true"
 
 
 ROUTES = [

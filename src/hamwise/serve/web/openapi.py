@@ -89,6 +89,7 @@ _SCHEMAS = {
         cutoff=_of("number", "The probability from which a message is spam."),
         learned_at=_of(["number", "null"], "The time of the last lesson, in seconds since 1970."),
         needs_rebuild=_of("boolean", "A refit is under way, or was cut short."),
+        missing_ham=_of("array", "Kinds of good mail that it has too little of.", items={"type": "string"}),
         level=_of("string", "The level of `hamwise tune` that is in force, or `fixed`."),
         expectation=_of("string", "What to expect of new mail, in a sentence."),
         suspects=_of("integer", "Lessons whose labels look wrong."),
