@@ -181,7 +181,7 @@ def test_a_second_watcher_gives_way_and_a_killed_one_leaves_no_lock(mailbox):
 def test_an_error_verdict_moves_nothing_and_is_judged_again(mailbox, monkeypatch):
     raw = mailbox.add(spam())
     with monkeypatch.context() as broken:
-        broken.setattr(core.Filter, "explain", lambda *_, **__: 1 / 0)
+        broken.setattr(core.Filter, "grounds", lambda *_, **__: 1 / 0)
         assert not mailbox.watch()
     assert (mailbox.held(), mailbox.flags(raw)) == ([raw], set())
     mailbox.check()
