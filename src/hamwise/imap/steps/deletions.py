@@ -110,9 +110,9 @@ def _is_worth_learning(session: Session, reading: Reading) -> bool:
     """Leave out what is in the ledger, what does not lean towards spam, and mail from a good sender."""
     spam_filter = session.spam_filter
     verdict = spam_filter.classify(reading)
-    # Nearly all deleted good mail that is unsure lies in the lower half of the band. Learning from that half
-    # too doubled the good mail that was junked, for little more spam.
-    leans_to_spam = verdict.log_odds >= (verdict.cutoff + verdict.ham_cutoff) / 2
+    # Nearly all deleted good mail that is unsure lies below the top third of the band. Learning from the top
+    # half tripled the good mail that was junked for someone who empties Unsure unread, for little more spam.
+    leans_to_spam = verdict.log_odds >= (2 * verdict.cutoff + verdict.ham_cutoff) / 3
     if not leans_to_spam or not may_be_assumed(verdict.reason) or spam_filter.labels([reading.id]):
         return False
     address, site = sender_token(reading.groups) or "", sender_domain_token(reading.groups) or ""
