@@ -134,8 +134,14 @@ class Comparison(NamedTuple):
     counted: set[str]  # hidden, but among them
 
 
+def taken_for_drawn(html):
+    """A quotation and a gateway's banner are drawn too, although they are not the message's own text."""
+    page = read_page(html)
+    return " ".join((page.text, page.quoted, page.banner))
+
+
 def compare(html, draw):
     drawn, undrawn, shown = (
-        {word for word in words(text) if ":" not in word} for text in (*draw(html), read_page(html).text)
+        {word for word in words(text) if ":" not in word} for text in (*draw(html), taken_for_drawn(html))
     )
     return Comparison(drawn, undrawn - drawn, drawn - shown, (undrawn - drawn) & shown)
