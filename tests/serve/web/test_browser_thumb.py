@@ -98,7 +98,10 @@ def test_a_double_tap_on_remove_acts_once_and_the_person_stays_in_place(site, pa
     page.set_viewport_size(PHONE)
     sign_in(page, site)
     page.goto(f"{site.url}/lists")
-    page.get_by_role("button", name="Remove n30.example").dblclick(delay=150)
+    with page.expect_navigation():
+        page.get_by_role("button", name="Remove n30.example").click()
+    page.mouse.down(click_count=2)  # the second half of the tap lands on the next page
+    page.mouse.up(click_count=2)
     expect(page.locator("#notice")).to_have_text("Removed n30.example from the block list.")
     expect(page.locator("#notice")).to_be_in_viewport()
     following = page.locator("li", has_text="n31.example")

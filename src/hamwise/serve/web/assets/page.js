@@ -72,10 +72,12 @@ addEventListener("pageshow", ({ persisted }) => {
 // Reloading a page that reports an error must not send the form again.
 if (document.getElementById("cause")) history.replaceState(null, "", location.href);
 
-// The second half of a double tap does nothing: by then another button may be under the finger.
-document.addEventListener("click", (event) => {
-  if (event.detail > 1 && event.target.closest("button")) event.preventDefault();
-}, true);
+// The second half of a double tap neither acts nor takes the focus: by then another button may be under the finger.
+for (const type of ["mousedown", "click"]) {
+  document.addEventListener(type, (event) => {
+    if (event.detail > 1 && event.target.closest("button")) event.preventDefault();
+  }, true);
+}
 
 // After a form the person is where they were: at the item that they acted on, or else at the next that is left.
 document.addEventListener("submit", ({ target: form, submitter }) => {
