@@ -11,11 +11,15 @@ from hamwise.engines.calibration import MIN_LESSONS, SIGN, SLOPE, Calibration
 from hamwise.engines.chain import log_r0
 from hamwise.values import Level, Outcome, Traits
 
-_SPREADS = 3.4  # above the start of the ham's tail, which leaves 1 held-out ham in 300
-_LOWEST = 0.5  # more than one sign adds; and a stranger's good mail scores near 0, whatever one's own does
-_LOPSIDED = 0.18  # times the logarithm of spam lessons over ham lessons
+# The spam cut-off lies this many spreads above the start of the ham's tail. 1 ham in 300 is higher.
+_SPREADS = 3.4
+# It is never below this score, which is more than one sign adds. A stranger's good mail scores near 0,
+# however low the user's own ham does.
+_LOWEST = 0.5
+_LOPSIDED = 0.18  # it rises by this much times the logarithm of spam lessons over ham lessons
 _LEVEL_SHIFTS: dict[Level, float] = {"cautious": 0.33, "balanced": 0.0, "bold": -0.15}
-_LEAST_FROM_LESSONS = 0.02  # beside one sign, so that no sign junks a message alone at any level
+# The lessons must add this score to a single sign, so that no sign junks a message alone at any level.
+_LEAST_FROM_LESSONS = 0.02
 # The ham cut-off follows the ham's 94th percentile, but stays between these scores: 30% and 67% likely spam.
 _HAM_SPREADS, _HAM_LOWEST, _HAM_HIGHEST = 0.5, -0.12, 0.1
 

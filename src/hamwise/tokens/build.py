@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING
 from hamwise.mail.domains import site_of
 from hamwise.tokens.links import as_sent
 from hamwise.tokens.words import power_of_two_below
+from hamwise.world.signs import OLD_ENDINGS
 
 if TYPE_CHECKING:
     from hamwise.mail.html.page import Page
 
-_OLD_ENDINGS = frozenset(("com", "org", "net", "edu", "gov", "mil", "int"))
 _NAME_RELATIONS = ("from:name-in-domain", "from:name-in-user", "from:name-unrelated")
 _OPENING_CHARS, _CLOSING_CHARS = 3000, 2000  # where a firm names itself: the heading and the small print
 
@@ -54,7 +54,7 @@ def sender_fit_tokens(address: str, text: str, other_tokens: Sequence[str]) -> l
         f"domain-{named}:{relation}",
         f"links-{links}",
         f"domain-{named}:links-{links}",
-        "ending-" + ("old" if ending in _OLD_ENDINGS else "country" if len(ending) == 2 else "new"),
+        "ending-" + ("old" if ending in OLD_ENDINGS else "country" if len(ending) == 2 else "new"),
         "bare-domain" if host == site else "subdomain",
         f"domain-length:{min(len(name) // 4 * 4, 20)}+",
         f"user-length:{min(len(user) // 5 * 5, 25)}+",

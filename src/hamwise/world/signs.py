@@ -25,7 +25,7 @@ _SENTENCES = {
     DISGUISE: "The name or the subject is spelled with look-alike letters, such as a zero for an O.",
 }
 
-_OLD_ENDINGS = frozenset(("com", "org", "net", "edu", "gov", "mil", "int"))
+OLD_ENDINGS = frozenset(("com", "org", "net", "edu", "gov", "mil", "int"))
 _RESERVED = ("example", "test", "invalid", "localhost")  # by RFC 2606, so that nobody can buy them
 _SLOGAN_WORDS = 3  # most people's names have two
 _INITIALS = 3  # two fit a domain by chance too often
@@ -48,7 +48,7 @@ def signs_of(
     if has_links and not any(map(is_established, links)):
         found.append(THROWAWAY)
     ending = site.rpartition(".")[2]
-    if len(ending) > 2 and ending not in _OLD_ENDINGS and not ending.startswith("xn--"):
+    if len(ending) > 2 and ending not in OLD_ENDINGS and not ending.startswith("xn--"):
         found.append(NEW_ENDING)
     user = "".join(filter(str.isalnum, address.rpartition("@")[0]))
     if has_links and sum(word in user for word in name) >= _SLOGAN_WORDS:
@@ -71,7 +71,7 @@ def _is_known(site: str) -> bool:
 
 
 def _is_borne_out(site: str, name: list[str], body: set[str]) -> bool:
-    """Whether the text names the domain, or it begins with a word of the text or the name's initials."""
+    """Whether the text names the domain, or the domain begins with a word of it or the sender's initials."""
     label = site.partition(".")[0]
     if label in body or "build:sender:domain-named" in body:
         return True
